@@ -1,133 +1,16 @@
 """Find the shape of a point cloud through graphs."""
 
-from graphgeom import datasets
-from graphgeom.clustering import (
-    CURE,
-    SpectralGranulation,
-    cure_tree,
-    cut_merge_tree,
-    drop_sparse_nodes,
-    inflection_count,
-    max_min_representatives,
-    spectral_granules,
-)
-from graphgeom.curves import (
-    Path,
-    PrincipalCurves,
-    Projection,
-    SoftKSegments,
-    hamiltonian_path,
-    link_free_ends,
-    link_segments,
-    prune_branches,
-    prune_false_edges,
-    prune_overlapping_segments,
-    resolve_junctions,
-    segment_graph,
-)
-from graphgeom.graphs import (
-    GraphArrays,
-    connect_components,
-    density_peaks,
-    knn_graph,
-    natural_neighbor_graph,
-    read_graphml,
-    snn_density,
-    snn_graph,
-    tnn_graph,
-    to_arrays,
-    write_graphml,
-)
+from graphgeom import clustering, curves, datasets, graphs, prototypes, unrolling
+from graphgeom.clustering import *  # noqa: F403
+from graphgeom.curves import *  # noqa: F403
+from graphgeom.graphs import *  # noqa: F403
 from graphgeom.plotting import plot
-from graphgeom.prototypes import (
-    BNNT,
-    CNN,
-    ENN,
-    PSC,
-    PSCURE,
-    TRKNN,
-    PrototypeClassifier,
-    PrototypeSelector,
-    TwoNMST,
-    binary_forest,
-    border_nodes,
-    chain_fronts,
-    margin_search,
-    outvoted_nodes,
-    prim_forest,
-)
-from graphgeom.unrolling import (
-    Unroller,
-    brace_sheet,
-    cell_graph,
-    flatten_sheet,
-    geodesic_skeleton,
-    join_pieces,
-    landmark_skeleton,
-    measure_curvature,
-    remove_shortcuts,
-    remove_strays,
-    smooth_sheet,
-)
+from graphgeom.prototypes import *  # noqa: F403
+from graphgeom.unrolling import *  # noqa: F403
 
-__all__ = [
-    "BNNT",
-    "CNN",
-    "CURE",
-    "ENN",
-    "PSC",
-    "PSCURE",
-    "TRKNN",
-    "GraphArrays",
-    "Path",
-    "PrincipalCurves",
-    "Projection",
-    "PrototypeClassifier",
-    "PrototypeSelector",
-    "SoftKSegments",
-    "SpectralGranulation",
-    "TwoNMST",
-    "Unroller",
-    "binary_forest",
-    "border_nodes",
-    "brace_sheet",
-    "cell_graph",
-    "chain_fronts",
-    "connect_components",
-    "cure_tree",
-    "cut_merge_tree",
-    "datasets",
-    "density_peaks",
-    "drop_sparse_nodes",
-    "flatten_sheet",
-    "geodesic_skeleton",
-    "hamiltonian_path",
-    "inflection_count",
-    "join_pieces",
-    "knn_graph",
-    "landmark_skeleton",
-    "link_free_ends",
-    "link_segments",
-    "margin_search",
-    "max_min_representatives",
-    "measure_curvature",
-    "natural_neighbor_graph",
-    "outvoted_nodes",
-    "plot",
-    "prim_forest",
-    "prune_branches",
-    "prune_false_edges",
-    "prune_overlapping_segments",
-    "read_graphml",
-    "remove_shortcuts",
-    "remove_strays",
-    "resolve_junctions",
-    "segment_graph",
-    "smooth_sheet",
-    "snn_density",
-    "snn_graph",
-    "spectral_granules",
-    "tnn_graph",
-    "to_arrays",
-    "write_graphml",
-]
+__all__ = ["datasets", "plot"]
+__all__ += clustering.__all__
+__all__ += curves.__all__
+__all__ += graphs.__all__
+__all__ += prototypes.__all__
+__all__ += unrolling.__all__
