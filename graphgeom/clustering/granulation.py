@@ -25,12 +25,13 @@ from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.subspace import MAX_DIRECTIONS, Subspace
 
 COUNTS = ("auto", "inflection", Whole(1))
+METHODS = ("auto", "published")
 # These measure a squared length, which does not add up along a path.
 SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 
 
 def spectral_granules(
-    G: nx.Graph, n_clusters: int | str = "auto", *, random_state: Seed = None
+    G: nx.Graph, n_clusters: int | str = "auto", *, method: str = "auto", random_state: Seed = None
 ) -> np.ndarray:
     """Cluster a graph's nodes.
 
@@ -42,6 +43,9 @@ def spectral_granules(
         A count is met by spectral clustering; "inflection" takes it from `inflection_count`.
         "auto" merges small pieces of the graph until a gap, a neck or a dip in density parts any
         two adjacent clusters; it never joins components.
+    method : "auto" or "published"
+        "published" always takes the labels from k-means on the Laplacian's eigenvectors, whichever
+        rule picks their number.
     random_state : int, RandomState or Generator, optional
         Starts k-means; "auto" draws nothing.
 
@@ -61,6 +65,7 @@ def spectral_granules(
     Ng, Jordan and Weiss, "On spectral clustering: analysis and an algorithm", 2001.
     """
     check_parameter("n_clusters", n_clusters, *COUNTS)
+    check_parameter("method", method, *METHODS)
     arrays, rng = to_arrays(G), make_rng(random_state)
     if not arrays.n_nodes:
         return np.zeros(0, int)
@@ -68,8 +73,12 @@ def spectral_granules(
         arrays = arrays.with_edge_data(weight=np.sqrt(arrays.lengths))
     with running():
         if n_clusters == "auto":
-            return renumber(merge_to_valleys(arrays))
-        count = inflection_count(G) if n_clusters == "inflection" else int(n_clusters)
+            labels = renumber(merge_to_valleys(arrays))
+            if method == "auto":
+                return labels
+            count = int(labels.max()) + 1
+        else:
+            count = inflection_count(G) if n_clusters == "inflection" else int(n_clusters)
         check_count(count, arrays.n_nodes, "nodes")
         return renumber(spectral_labels(arrays, count, rng))
 
@@ -104,6 +113,8 @@ class SpectralGranulation(ClusterMixin, GraphEstimator):
     ----------
     n_clusters : "auto", "inflection" or int
         See `spectral_granules`. There are never more clusters than distinct rows.
+    method : "auto" or "published"
+        See `spectral_granules`.
     n_neighbors, metric, approximate
         As in `knn_graph`.
     graph_steps : dict, optional
@@ -136,6 +147,7 @@ class SpectralGranulation(ClusterMixin, GraphEstimator):
 
     _allowed: ClassVar[dict[str, tuple]] = {
         "n_clusters": COUNTS,
+        "method": METHODS,
         "n_neighbors": (Whole(1),),
         "metric": METRICS,
     }
@@ -145,6 +157,7 @@ class SpectralGranulation(ClusterMixin, GraphEstimator):
         self,
         n_clusters: int | str = "auto",
         *,
+        method: str = "auto",
         n_neighbors: int = 10,
         metric: str = "euclidean",
         approximate: bool = False,
@@ -154,6 +167,7 @@ class SpectralGranulation(ClusterMixin, GraphEstimator):
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
+        self.method = method
         self.n_neighbors = n_neighbors
         self.metric = metric
         self.approximate = approximate
@@ -175,7 +189,7 @@ class SpectralGranulation(ClusterMixin, GraphEstimator):
             count = count if isinstance(count, str) else min(count, len(graph))
             labels = np.full(len(points), -1)
             labels[to_arrays(graph).rows] = spectral_granules(
-                graph, count, random_state=self.random_state
+                graph, count, method=self.method, random_state=self.random_state
             )
             self.labels_ = _fill_labels(points, labels[originals], self.metric)
             self.n_clusters_ = int(self.labels_.max()) + 1

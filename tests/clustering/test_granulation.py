@@ -222,3 +222,10 @@ def test_columns_of_noise_cut_no_strand():
     )
     found = gg.SpectralGranulation().fit_predict(np.r_[X, X[:5]])
     assert adjusted_rand_score(np.r_[labels, labels[:5]], found) == 1
+
+
+def test_the_published_method_uses_eigenvectors_whatever_rule_counts_them():
+    G = gg.tnn_graph(touching_blobs()[0])
+    counted = gg.spectral_granules(G, method="published", random_state=0)
+    assert np.array_equal(counted, gg.spectral_granules(G, 8, method="published", random_state=0))
+    assert not np.array_equal(counted, gg.spectral_granules(G))
