@@ -15,7 +15,9 @@ AMOUNTS = (Whole(1), Number(0, 1, above=True))
 def total_budget(retention: float, n_rows: int, n_classes: int) -> int:
     """The rows that a count or a share allows. A share allows at least one for each class."""
     if not isinstance(retention, Integral):
-        return max(int(retention * n_rows), n_classes)
+        # 0.29 is stored as a little less, and must still give 29 of 100 rows.
+        rounding = np.finfo(type(retention) if isinstance(retention, np.floating) else float).eps
+        return max(min(int((float(retention) + float(rounding)) * n_rows), n_rows), n_classes)
     if int(retention) < n_classes:
         raise ValueError(
             f"retention={retention} is a count of rows, too few to keep one of each of the "

@@ -12,6 +12,7 @@ from graphgeom._estimator import GraphEstimator, GraphSteps
 from graphgeom._parameters import Seed, Whole
 from graphgeom._validation import check_points
 from graphgeom.prototypes.labels import encode_labels
+from graphgeom.prototypes.measuring import ROW_METRICS, check_lengths
 from graphgeom.prototypes.selector import PrototypeSelector
 from graphgeom.prototypes.voting import elect, nearest_voters
 
@@ -44,6 +45,8 @@ class PrototypeClassifier(ClassifierMixin, GraphEstimator):
         The classes, sorted.
     prototypes_, prototype_labels_ : ndarray
     n_neighbors_ : int
+    metric_ : str
+        The metric of the vote.
     selector_ : estimator
         The fitted selector.
     graphs_ : dict of networkx.Graph
@@ -82,6 +85,13 @@ class PrototypeClassifier(ClassifierMixin, GraphEstimator):
     def _stages(self) -> tuple[str, ...]:  # type: ignore[override]
         return getattr(PrototypeSelector if self.selector is None else self.selector, "_stages", ())
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, among them the default selector's, such as ``selector__retention``."""
+        nested = any(name.startswith("selector__") for name in params)
+        if nested and params.get("selector", self.selector) is None:
+            params["selector"] = PrototypeSelector()
+        return super().set_params(**params)
+
     def fit(self, X: Any, y: Any) -> Self:
         """Find the prototypes of the rows ``X``, whose classes are ``y``."""
         with self._fitting():
@@ -93,6 +103,7 @@ class PrototypeClassifier(ClassifierMixin, GraphEstimator):
             self.prototype_labels_ = np.asarray(names)
             self.classes_ = np.sort(classes)
             self.graphs_ = getattr(self.selector_, "graphs_", {})
+            self.metric_ = self._voting_metric(points)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -106,8 +117,18 @@ class PrototypeClassifier(ClassifierMixin, GraphEstimator):
     def _vote(self, count: Callable[..., np.ndarray], X: Any) -> Any:
         check_is_fitted(self)
         labels = np.searchsorted(self.classes_, self.prototype_labels_)
-        find_voters = partial(nearest_voters, self.prototypes_, self.n_neighbors_)
+        find_voters = partial(
+            nearest_voters, self.prototypes_, self.n_neighbors_, metric=self.metric_
+        )
         return self._map_rows(partial(count, self.classes_, labels, find_voters), X)
+
+    def _voting_metric(self, points: np.ndarray) -> str:
+        """The metric of the selector's graphs, which a step may have changed."""
+        declared = self.graphs_["neighbors"].graph if "neighbors" in self.graphs_ else {}
+        metric = declared["metric"] if declared.get("metric") in ROW_METRICS else "euclidean"
+        for stage in set(getattr(self.selector_, "graph_steps", None) or ()) - {"merges"}:
+            check_lengths(self.graphs_[stage], points, metric, stage)
+        return metric
 
     def _configured_selector(self) -> tuple[Any, int]:
         if self.selector is None:

@@ -33,9 +33,12 @@ def outvoted_nodes(G: nx.Graph, n_neighbors: int = 3) -> list:
     return name_nodes(arrays, np.flatnonzero((winners != labels) & (winners != NOBODY)))
 
 
-def nearest_voters(prototypes: np.ndarray, n_neighbors: int, queries: np.ndarray) -> np.ndarray:
+def nearest_voters(
+    prototypes: np.ndarray, n_neighbors: int, queries: np.ndarray, metric: str = "euclidean"
+) -> np.ndarray:
     """Each query's nearest prototypes; all of them if there are no more than ``n_neighbors``."""
-    return nearest_neighbors(prototypes, min(n_neighbors, len(prototypes)), queries).indices
+    n_voters = min(n_neighbors, len(prototypes))
+    return nearest_neighbors(prototypes, n_voters, queries, metric=metric).indices
 
 
 def elect(labels: np.ndarray, voters: np.ndarray) -> np.ndarray:

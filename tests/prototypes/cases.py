@@ -38,3 +38,11 @@ def assert_keeps(selector, y, expected):
     kept, expected = set(selector.sample_indices_.tolist()), set(expected)
     assert kept >= expected
     assert sorted(y[list(kept - expected)]) == sorted(set(y) - set(y[list(expected)]))
+
+
+def rays(n_rows, seed):
+    """Four classes that differ only in direction, with lengths over several orders of magnitude."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(4, size=n_rows)
+    angle = rng.normal(0.3 * y, 0.03)
+    return rng.lognormal(0, 2, (n_rows, 1)) * np.c_[np.cos(angle), np.sin(angle)], y

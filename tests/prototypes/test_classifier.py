@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.under_sampling import RandomUnderSampler
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline
 
 import graphgeom as gg
-from tests.prototypes.cases import checkerboard
+from tests.prototypes.cases import checkerboard, rays
 
 NAMES = np.array(["white", "black"])
 
@@ -53,3 +55,41 @@ def test_dask_chunks_are_classified_lazily(method, as_frame):
     classify = getattr(gg.PrototypeClassifier(random_state=0).fit(X, NAMES[y]), method)
     lazy = classify(chunked)
     assert isinstance(lazy, da.Array) and np.array_equal(lazy.compute(), classify(X))
+
+
+def test_a_grid_search_sets_the_default_selector_in_its_copies_only():
+    X, y = checkerboard(200, 0)
+    pipeline = Pipeline([("vote", gg.PrototypeClassifier(random_state=0))])
+    search = GridSearchCV(pipeline, {"vote__selector__retention": [2, 40]}, cv=2).fit(X, y)
+    assert len(search.best_estimator_[0].prototypes_) == 40
+    assert len(pipeline.fit(X, y)[0].prototypes_) == 20
+    model = gg.PrototypeClassifier(gg.CNN()).set_params(selector=None, selector__retention=7)
+    assert len(model.fit(X, y).prototypes_) == 7
+
+
+def test_the_vote_follows_a_step_that_changes_the_metric():
+    X, y = rays(300, 0)
+    steps = {"neighbors": lambda G: gg.knn_graph(X, 80, metric="cosine")}
+    model = gg.PrototypeClassifier(gg.PrototypeSelector(8), graph_steps=steps, random_state=0)
+    assert model.fit(X, y).metric_ == "cosine" and model.score(*rays(300, 1)) > 0.99
+
+
+@pytest.mark.parametrize("selector", [None, gg.ENN(), gg.BNNT()])
+@pytest.mark.parametrize("declared", ["euclidean", "precomputed"])
+def test_edges_of_an_undeclared_metric_are_refused(selector, declared):
+    X, y = checkerboard(200, 0)
+    other = gg.knn_graph(X, 30, metric="manhattan")
+    other.graph["metric"] = declared
+    model = gg.PrototypeClassifier(selector, graph_steps={"neighbors": lambda G: other})
+    with pytest.raises(ValueError, match="not euclidean distances"):
+        model.fit(X, y)
+
+
+def test_a_step_may_rescale_all_edges_and_edit_a_few():
+    def stretch(G):
+        for u, _, edge in G.edges(data=True):
+            edge["weight"] *= 2 if u > 2 else 5
+        return G
+
+    X, y = checkerboard(200, 0)
+    assert gg.PrototypeClassifier(graph_steps={"neighbors": stretch}).fit(X, y).score(X, y) > 0.85

@@ -7,6 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import graphgeom as gg
 from graphgeom.prototypes import selector as selector_module
+from graphgeom.prototypes.budget import total_budget
 from tests.prototypes.cases import checkerboard, labelled
 from tests.strategies import seeds
 
@@ -98,3 +99,15 @@ def test_a_step_that_removes_a_class_neither_loses_it_nor_breaks_the_budget():
     steps = {"neighbors": lambda G: G.subgraph(range(50, 100))}
     kept = select(X, y, 10, graph_steps=steps)
     assert len(kept) == 10 and kept[0] < 3 and kept[1] >= 50
+
+
+@given(st.integers(2, 10**6), st.floats(0, 1), st.sampled_from([float, np.float32]))
+def test_a_share_that_is_a_whole_number_of_rows_keeps_that_number(n_rows, place, kind):
+    count = max(int(place * n_rows), 1)
+    assert total_budget(kind(count / n_rows), n_rows, 1) == count
+
+
+def test_whole_shares_hold_for_each_class_and_others_round_down():
+    X, y = checkerboard(200, 0)[0], np.arange(200) % 2
+    assert np.bincount(y[select(X, y, {0: 0.29, 1: 1 - 0.9})]).tolist() == [29, 10]
+    assert len(select(X, y, 0.2899)) == 57
