@@ -14,8 +14,8 @@ FAN_IN = 8  # The results that one task combines.
 
 
 def is_lazy(X: Any) -> bool:
-    """Whether ``X`` is a Dask collection."""
-    return hasattr(X, "__dask_graph__") and hasattr(X, "ndim")
+    """Whether ``X`` is a Dask array, DataFrame or Series."""
+    return hasattr(type(X), "to_delayed") and hasattr(type(X), "ndim")
 
 
 def whole_rows(X: Any) -> Any:
@@ -35,12 +35,12 @@ def map_chunks(function: Callable[[Any], np.ndarray], X: Any, like: np.ndarray) 
     return X.map_blocks(function, chunks=(X.chunks[0], like.shape[1:]), meta=like[:0])
 
 
-def reduce_chunks(
-    function: Callable[[Any, Any], Result],
-    combine: Callable[[list[Result]], Result],
+def reduce_chunks[T](
+    function: Callable[[Any, Any], T],
+    combine: Callable[[list[T]], T],
     X: Any,
     weights: Any = None,
-) -> Result:
+) -> T:
     """Compute ``function(chunk, its weights)`` on the workers, and combine the results there."""
     delayed = require("dask", "dask").delayed
     chunks = _delayed_chunks(whole_rows(X))
@@ -54,7 +54,7 @@ def reduce_chunks(
     return results[0].compute()
 
 
-def _on_one_thread(function: Callable[..., Result], *arguments: Any) -> Result:
+def _on_one_thread[T](function: Callable[..., T], *arguments: Any) -> T:
     with running(n_jobs=1):  # Dask runs the chunks in parallel.
         return function(*arguments)
 

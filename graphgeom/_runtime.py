@@ -12,14 +12,11 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numba
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # A step that ends sooner than this many seconds shows no bar.
 PROGRESS_DELAY = 0.5
@@ -83,7 +80,9 @@ def running(n_jobs: int | None = None, verbose: bool = False) -> Iterator[None]:
         _verbose.reset(bars)
 
 
-def progress(items: Iterable[Item], label: str | None, total: int | None = None) -> Iterable[Item]:
+def progress[Item](
+    items: Iterable[Item], label: str | None, total: int | None = None
+) -> Iterable[Item]:
     """Iterate, under a progress bar if the work has a label and ``verbose`` is on."""
     if not (label and _verbose.get()):
         return items
@@ -92,7 +91,7 @@ def progress(items: Iterable[Item], label: str | None, total: int | None = None)
     return tqdm(items, desc=label, total=total, delay=PROGRESS_DELAY)
 
 
-def map_threads(
+def map_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None
 ) -> list[Result]:
     """Call ``function`` on each item, on the allowed threads, and keep the results in order."""
@@ -107,7 +106,7 @@ def map_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def map_blocks(
+def map_blocks[Result](
     function: Callable[[slice], Result], n_rows: int, size: int, label: str | None = None
 ) -> list[Result]:
     """`map_threads` over consecutive slices of at most ``size`` rows."""

@@ -1,35 +1,60 @@
 """The one path by which users' data become float arrays."""
 
 import datetime
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_polars_lazyframe
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
 from graphgeom._chunks import is_lazy
+from graphgeom._frames import column_names, frame_columns, select_columns, select_fields
+
+type Matrix = np.ndarray | csr_array
 
 # Squared distances between larger coordinates overflow.
 MAX_COORDINATE = 1e150
 
 
-def check_points(X: Any, *, min_rows: int = 1, name: str = "X") -> np.ndarray:
+def check_points(X: Any, *, min_rows: int = 1, name: str = "X", sparse: bool = False) -> np.ndarray:
     """Return ``X`` as a finite, C-ordered float64 matrix. It may be ``X`` itself: do not edit it.
 
-    Errors name the row, counted from 0, and the column, by its name if it has one.
+    With ``sparse``, a sparse ``X`` becomes a `csr_array` that keeps its stored zeros. Errors name
+    the row, counted from 0, and the column, by its name if it has one.
     """
-    if is_lazy(X):
-        raise TypeError(f"This call needs {name} in memory. Pass {name}.compute(), or a sample.")
-    names = list(X.columns) if hasattr(X, "columns") else None
-    points = _numbers(_frame_columns(X) if names else _array_columns(X, name), names, name)
-    if len(points) < min_rows:
+    if is_lazy(X) or is_polars_lazyframe(X):
+        method = "compute" if is_lazy(X) else "collect"
+        raise TypeError(f"This call needs {name} in memory. Pass {name}.{method}(), or a sample.")
+    names = column_names(X)
+    if sparse and issparse(X):
+        points = _sparse_numbers(X, name)
+    else:
+        points = _numbers(frame_columns(X) if names else _array_columns(X, name), names, name)
+    if points.shape[0] < min_rows:
         raise ValueError(
-            f"{name} has {len(points)} sample(s), but at least {min_rows} rows are needed. "
+            f"{name} has {points.shape[0]} sample(s), but at least {min_rows} rows are needed. "
             "Pass more rows."
         )
-    if points.size and not -MAX_COORDINATE < points.min() <= points.max() < MAX_COORDINATE:
-        row, column = np.argwhere(~(np.abs(points) < MAX_COORDINATE))[0]
-        raise ValueError(_unusable_number(points[row, column], _cell(name, names, row, column)))
+    _check_finite(points, names, name)
     return points
+
+
+def check_places(places: Any, columns: Sequence[str] | None, name: str) -> np.ndarray:
+    """Return one point or several as rows, with named coordinates in the order of ``columns``."""
+    if column_names(places) is not None:
+        table = places if columns is None else select_columns(places, columns, name)
+        return check_points(table, name=name)
+    values = select_fields(places, columns, name)
+    if not isinstance(values, list | tuple):
+        return check_points(np.atleast_2d(values), name=name)
+    if all(np.ndim(value) == 0 and not hasattr(value, "keys") for value in values):
+        return check_points([values], name=name)
+    if values is not places:  # A dict of columns.
+        return check_points(values, name=name).T.copy()
+    rows = [check_places(value, columns, name).tolist() for value in values]
+    return check_points([row for part in rows for row in part], name=name)
 
 
 def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
@@ -49,10 +74,24 @@ def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     return weights
 
 
-def _frame_columns(frame: Any) -> list[np.ndarray]:
-    """Column by column, since converting a whole frame can turn its dates into numbers."""
-    by_position = getattr(frame, "iloc", frame)
-    return [np.asarray(by_position[:, j]) for j in range(len(frame.columns))]
+def _sparse_numbers(X: Any, name: str) -> csr_array:
+    X = check_array(
+        X, accept_sparse="csr", ensure_all_finite=False, ensure_min_samples=0, input_name=name
+    )
+    points = csr_array(X, dtype=float, copy=True)
+    points.sum_duplicates()
+    return points
+
+
+def _check_finite(points: Matrix, names: list | None, name: str) -> None:
+    values = points if isinstance(points, np.ndarray) else points.data
+    if values.size and not -MAX_COORDINATE < values.min() <= values.max() < MAX_COORDINATE:
+        first = np.argmin(np.abs(values) < MAX_COORDINATE)
+        if isinstance(points, np.ndarray):
+            row, column = divmod(int(first), points.shape[1])
+        else:
+            row, column = (int(axis[first]) for axis in points.tocoo().coords)
+        raise ValueError(_unusable_number(values.flat[first], _cell(name, names, row, column)))
 
 
 def _array_columns(X: Any, name: str) -> np.ndarray:

@@ -7,7 +7,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -56,6 +58,7 @@ def test_every_kind_of_table_gives_one_result(estimator):
     read_only.flags.writeable = False
     kinds = [X.tolist(), X.astype(int), X.astype(np.float32), np.asfortranarray(X), read_only]
     kinds += [FRAME, FRAME.astype({"east": "Int64"}), pl.from_pandas(FRAME)]
+    kinds += [pa.table(FRAME.reset_index(drop=True)), xr.DataArray(X)]
     expected = outcome(estimator, X, Y)
     for table in kinds:
         assert_array_equal(outcome(estimator, table, Y), expected)
@@ -134,7 +137,7 @@ def test_more_neighbours_than_rows_are_all_rows(estimator):
 
 @each_estimator
 def test_steps_are_run_and_checked(estimator):
-    stages = clone(estimator)._stages
+    stages = estimator.stages
     with pytest.raises(ValueError, match="unknown stage 'nowhere'"):
         clone(estimator).set_params(graph_steps={"nowhere": nx.Graph}).fit(X, Y)
     for stage in stages:
@@ -177,13 +180,16 @@ def test_joblib_keeps_the_graphs_and_they_can_be_saved_and_drawn(estimator, tmp_
 
 
 @pytest.mark.parametrize("estimator", [e for e in ESTIMATORS if hasattr(e, "transform")], ids=repr)
-def test_frames_keep_their_index_and_must_keep_their_columns(estimator):
+def test_frames_keep_their_index_and_are_read_by_their_names(estimator):
     model = clone(estimator).set_output(transform="pandas").fit(FRAME)
     result = model.transform(FRAME)
     assert result.index.equals(FRAME.index)
     assert list(result) == list(model.get_feature_names_out())
     assert isinstance(model.set_output(transform="polars").transform(FRAME), pl.DataFrame)
-    with pytest.raises(ValueError, match=r"(?s)same order.*Pass the columns that fit saw"):
-        model.transform(FRAME[["north", "east"]])
+    shuffled = FRAME[["north", "east"]].assign(note="text")
+    for table in shuffled, pl.from_pandas(shuffled), pa.table(shuffled):
+        assert_array_equal(model.transform(table), result)
+    with pytest.raises(ValueError, match=r"no column 'east'.*Pass the columns that fit saw"):
+        model.transform(FRAME.rename(columns={"east": "west"}))
     with pytest.raises(ValueError, match=r"X has 1 features.*expecting 2"):
         clone(estimator).fit(X).transform(X[:, :1])

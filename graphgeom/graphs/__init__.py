@@ -5,11 +5,13 @@ from graphgeom.graphs.builders import knn_graph, natural_neighbor_graph, snn_gra
 from graphgeom.graphs.connectivity import connect_components
 from graphgeom.graphs.density import density_peaks, snn_density
 from graphgeom.graphs.files import read_graphml, write_graphml
+from graphgeom.graphs.precomputed import distance_graph
 
 __all__ = [
     "GraphArrays",
     "connect_components",
     "density_peaks",
+    "distance_graph",
     "knn_graph",
     "natural_neighbor_graph",
     "read_graphml",

@@ -113,7 +113,7 @@ class GraphArrays:
             raise ValueError("Each node's 'pos' must be a tuple of numbers, all of one length.")
         positions = column.reshape(self.n_nodes, -1).astype(float, copy=False)
         if not np.isfinite(positions).all():
-            node = repr(self.nodes[np.isfinite(positions).all(axis=1).argmin()])
+            node = repr(self.nodes[int(np.isfinite(positions).all(axis=1).argmin())])
             raise ValueError(f"The 'pos' of node {node} is not finite. Mend or remove the node.")
         return _frozen(positions)
 
@@ -146,7 +146,7 @@ class GraphArrays:
         if column is not None:
             try:
                 values[present] = column[present]
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise ValueError(f"Each edge's {name!r} must be one number.") from None
         return values
 

@@ -5,13 +5,15 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+from scipy.sparse import issparse
 
 from graphgeom._parameters import FLAG, JOBS, Whole, check_parameter
 from graphgeom._runtime import jit, map_blocks, running
-from graphgeom._validation import check_points
+from graphgeom._validation import Matrix, check_points
 from graphgeom.graphs.approximate import approximate_neighbors
 from graphgeom.graphs.arrays import GraphArrays
 from graphgeom.graphs.metrics import METRICS
+from graphgeom.graphs.precomputed import symmetric_distances
 from graphgeom.graphs.search import Neighbors, nearest_neighbors
 from graphgeom.graphs.symmetrize import BLOCK_ROWS, symmetrize
 
@@ -90,10 +92,11 @@ def tnn_graph(
     with running(n_jobs):
         neighbors = _search(points, n_neighbors, metric, approximate)
         arrays = neighbor_arrays(points, neighbors, metric, exact=not approximate)
-    scale = neighbors.distances[:, max(neighbors.indices.shape[1] // 2 - 1, 0)].copy()
+    inner = neighbors.distances[:, : max(neighbors.indices.shape[1] // 2, 1)]
+    scale = inner.max(axis=1, where=inner < np.inf, initial=0.0)
     if not scale.all():
-        mean_length = np.add.reduceat(arrays.lengths, arrays.indptr[:-1]) / arrays.degrees
-        scale = np.where(scale > 0, scale, mean_length)
+        totals = np.bincount(arrays.sources, arrays.lengths, arrays.n_nodes)
+        scale = np.where(scale > 0, scale, totals / np.maximum(arrays.degrees, 1))
     spread = 2 * np.repeat(scale, arrays.degrees) * scale[arrays.indices]
     similarity = np.exp(-(arrays.lengths**2) / np.where(spread > 0, spread, 1.0))
     return arrays.with_edge_data(similarity=similarity).with_node_data(scale=scale).to_graph()
@@ -131,7 +134,7 @@ def snn_graph(
             len(targets),
             BLOCK_ROWS,
         )
-    positive = neighbors.distances[neighbors.distances > 0]
+    positive = neighbors.distances[(neighbors.distances > 0) & (neighbors.indices >= 0)]
     floor = np.maximum(counts, 1) * (positive.min() if positive.size else 1.0)
     return arrays.with_edge_data(
         similarity=counts**2 / np.where(totals > 0, totals, floor)
@@ -164,7 +167,7 @@ def natural_neighbor_graph(
 
 
 def neighbor_arrays(
-    points: np.ndarray,
+    points: Matrix,
     neighbors: Neighbors,
     metric: str = "euclidean",
     *,
@@ -174,39 +177,31 @@ def neighbor_arrays(
     """The arrays of `knn_graph`, for callers that have searched already."""
     return replace(
         symmetrize(neighbors, mutual=mutual, exact=exact),
-        node_data={} if metric == "precomputed" else {"pos": points.copy()},
+        node_data={} if metric == "precomputed" or issparse(points) else {"pos": points.copy()},
         graph_data={"metric": metric, "n_neighbors": neighbors.indices.shape[1]},
     )
 
 
-def _checked(X: Any, metric: str, n_jobs: int | None) -> np.ndarray:
+def _checked(X: Any, metric: str, n_jobs: int | None) -> Matrix:
     check_parameter("metric", metric, *METRICS)
     check_parameter("n_jobs", n_jobs, *JOBS)
-    points = check_points(X, min_rows=2)
-    if metric != "precomputed":
-        return points
-    # Distances computed from dot products are symmetric only to about single precision.
-    square = points.shape[0] == points.shape[1]
-    if not square or points.min() < 0 or np.abs(points - points.T).max() > 1e-6 * points.max():
-        raise ValueError(
-            "With metric='precomputed', X must be a square, symmetric matrix of distances, none "
-            "negative. For rows of coordinates, choose another metric."
-        )
-    return np.minimum(points, points.T)
+    points = check_points(X, min_rows=2, sparse=True)
+    return symmetric_distances(points) if metric == "precomputed" else points
 
 
-def _search(points: np.ndarray, n_neighbors: int, metric: str, approximate: bool) -> Neighbors:
+def _search(points: Matrix, n_neighbors: int, metric: str, approximate: bool) -> Neighbors:
     check_parameter("n_neighbors", n_neighbors, Whole(1))
     check_parameter("approximate", approximate, *FLAG)
-    search = approximate_neighbors if approximate else nearest_neighbors
-    return search(points, int(min(n_neighbors, len(points) - 1)), metric=metric)
+    search = approximate_neighbors if approximate and not issparse(points) else nearest_neighbors
+    return search(points, int(min(n_neighbors, points.shape[0] - 1)), metric=metric)
 
 
 def _natural_count(indices: np.ndarray) -> int | None:
     reached = np.zeros(len(indices), bool)
     for count, column in enumerate(indices.T, 1):
-        nothing_new = reached[column].all()
-        reached[column] = True
+        listed = column[column >= 0]
+        nothing_new = reached[listed].all()
+        reached[listed] = True
         if nothing_new or reached.all():
             return count
     return None
@@ -227,6 +222,8 @@ def _shared(
         u, v = min(sources[entry], targets[entry]), max(sources[entry], targets[entry])
         count, total = 0, 0.0
         for i in range(indices.shape[1]):
+            if indices[u, i] < 0:
+                break
             match = 0
             for j in range(indices.shape[1]):
                 match += (j + 1) * (indices[u, i] == indices[v, j])  # No branch to mispredict.

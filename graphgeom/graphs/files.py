@@ -140,7 +140,7 @@ _to_json = partial(json.dumps, default=_from_numpy)
 def _decoded(data: dict, names: list[str], owner: Any) -> dict:
     try:
         return {k: _tuples(json.loads(v)) if k in names else v for k, v in data.items()}
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"An attribute of {owner!r} cannot be read: {data}. Write {names} as JSON, like [1, 2]."
         ) from None

@@ -17,14 +17,18 @@ class Norm(NamedTuple):
     distance: Callable[[np.ndarray], np.ndarray] = np.asarray
 
 
-def _directions(points: np.ndarray) -> np.ndarray:
-    sizes = np.linalg.norm(points, axis=1, keepdims=True)
+def check_directions(sizes: np.ndarray) -> np.ndarray:
+    """Return the rows' norms, or raise if one is zero."""
     if not sizes.all():
         raise ValueError(
             f"Row {sizes.argmin()} has no direction, so its cosine or correlation distance is "
             "undefined. Drop the row, or use another metric."
         )
-    return points / sizes
+    return sizes
+
+
+def _directions(points: np.ndarray) -> np.ndarray:
+    return points / check_directions(np.linalg.norm(points, axis=1, keepdims=True))
 
 
 def _centred_directions(points: np.ndarray) -> np.ndarray:

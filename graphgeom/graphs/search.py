@@ -5,11 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 from scipy.spatial.distance import cdist
 
 from graphgeom._runtime import jit, map_threads, running
+from graphgeom._validation import Matrix
 from graphgeom.graphs.metrics import NORMS
 from graphgeom.graphs.products import BLOCK_SIZE, ProductSearch
+from graphgeom.graphs.sparse import SparseSearch, embed_sparse, search_stored
 from graphgeom.graphs.tree import Tree, build_tree, offer, search_tree
 
 LEAF_SIZE = 32
@@ -29,9 +32,9 @@ class Neighbors(NamedTuple):
 
 
 def nearest_neighbors(
-    points: np.ndarray,
+    points: Matrix,
     n_neighbors: int,
-    queries: np.ndarray | None = None,
+    queries: Matrix | None = None,
     *,
     metric: str = "euclidean",
     groups: np.ndarray | None = None,
@@ -41,11 +44,12 @@ def nearest_neighbors(
 
     Parameters
     ----------
-    points : ndarray
-        Checked rows, or for ``metric="precomputed"`` their symmetric matrix of distances.
+    points : ndarray or csr_array
+        Checked rows, or for ``metric="precomputed"`` their symmetric matrix of distances, in which
+        an entry that is not stored is no neighbour.
     n_neighbors : int
         How many to find. Where too few rows qualify, the rest have index -1 and infinite distance.
-    queries : ndarray, optional
+    queries : ndarray or csr_array, optional
         By default the points themselves, none being its own neighbour.
     metric : str
         One of `graphgeom.graphs.metrics.METRICS`.
@@ -53,29 +57,25 @@ def nearest_neighbors(
         A query skips the points of its own group. Without ``queries``, pass ``groups`` alone.
     """
     own = queries is None
-    groups = np.asarray(np.arange(len(points)) if groups is None else groups, np.int32)
+    groups = np.asarray(np.arange(points.shape[0]) if groups is None else groups, np.int32)
     if queries is None:
         queries, query_groups = points, groups
     elif query_groups is None:
-        query_groups = np.full(len(queries), NO_GROUP)
+        query_groups = np.full(queries.shape[0], NO_GROUP)
     query_groups = np.asarray(query_groups, np.int32)
-    shape = (len(queries), n_neighbors)
-    if not (len(points) and len(queries) and n_neighbors):
+    shape = (queries.shape[0], n_neighbors)
+    if not (points.shape[0] and all(shape)):
         return _nothing_found(*shape)
     found = Neighbors(np.empty(shape), np.empty(shape, np.int32))
     norm = NORMS.get(metric)
     with running():
-        if norm:
-            points = np.require(norm.embed(points), float, ["C", "W"])
-            queries = points if own else norm.embed(np.asarray(queries, float))
-            search, tasks = _plan(points, groups, queries, norm.order)
-        else:
-            search = partial(_search_pairs, points, groups, metric)
-            tasks = _in_turn(np.arange(len(queries)), PAIRS_AT_ONCE // len(points) + 1)
+        planner = _plan_sparse if issparse(points) or issparse(queries) else _plan_dense
+        search, asked, tasks = planner(points, groups, None if own else queries, metric)
 
         def run(task: np.ndarray) -> None:
             distances, indices = _nothing_found(len(task), n_neighbors)
-            search(queries.take(task, axis=0), query_groups[task], distances, indices)
+            rows = asked[task] if issparse(asked) else asked.take(task, axis=0)
+            search(rows, query_groups[task], distances, indices)
             if norm:
                 distances = np.sqrt(distances) if norm.order == 2 else distances
                 distances = np.where(indices < 0, np.inf, norm.distance(distances))
@@ -85,15 +85,47 @@ def nearest_neighbors(
     return found
 
 
+class _Plan(NamedTuple):
+    """A way to search, the queries in the form that it takes, and their rows cut into tasks."""
+
+    search: Callable[..., None]
+    queries: Matrix
+    tasks: list[np.ndarray]
+
+
+def _plan_sparse(points: Matrix, groups: np.ndarray, queries: Matrix | None, metric: str) -> _Plan:
+    search: Callable[..., None]
+    if metric == "precomputed":
+        queries = points if queries is None else queries
+        if not issparse(queries):
+            return _plan_dense(points, groups, queries, metric)
+        search, asked = partial(search_stored, groups), csr_array(queries, dtype=float)
+    else:
+        embedded = embed_sparse(points, metric)
+        search = SparseSearch(embedded, groups)
+        asked = embedded if queries is None else embed_sparse(queries, metric)
+    return _Plan(search, asked, _in_turn(np.arange(asked.shape[0]), BLOCK_SIZE))
+
+
+def _plan_dense(
+    points: np.ndarray, groups: np.ndarray, queries: np.ndarray | None, metric: str
+) -> _Plan:
+    if norm := NORMS.get(metric):
+        points = np.require(norm.embed(points), float, ["C", "W"])
+        queries = points if queries is None else norm.embed(np.asarray(queries, float))
+        return _plan_norm(points, groups, queries, norm.order)
+    queries = points if queries is None else queries
+    tasks = _in_turn(np.arange(len(queries)), PAIRS_AT_ONCE // len(groups) + 1)
+    return _Plan(partial(_search_pairs, points, groups, metric), queries, tasks)
+
+
 def _nothing_found(n_queries: int, n_neighbors: int) -> Neighbors:
     shape = (n_queries, n_neighbors)
     return Neighbors(np.full(shape, np.inf), np.full(shape, -1, np.int32))
 
 
-def _plan(
-    points: np.ndarray, groups: np.ndarray, queries: np.ndarray, order: float
-) -> tuple[Callable[..., None], list[np.ndarray]]:
-    """Choose the way to search, and cut the queries into tasks of rows that lie close together."""
+def _plan_norm(points: np.ndarray, groups: np.ndarray, queries: np.ndarray, order: float) -> _Plan:
+    """A k-d tree or matrix products. The queries of one task lie close together."""
     n_columns = points.shape[1]
     if (
         order == 2
@@ -104,7 +136,7 @@ def _plan(
         tree = products.tree
         if queries is not points:
             tree = build_tree(products.leading(queries), BLOCK_SIZE)
-        return products, _in_turn(tree.order, BLOCK_SIZE)
+        return _Plan(products, queries, _in_turn(tree.order, BLOCK_SIZE))
     tree = build_tree(points, LEAF_SIZE, groups)
     if queries is points:
         sequence = tree.order
@@ -112,7 +144,7 @@ def _plan(
         sequence = build_tree(queries, BLOCK_SIZE).order
     else:
         sequence = np.arange(len(queries))
-    return partial(_search_tree, tree, order), _in_turn(sequence, TREE_QUERIES)
+    return _Plan(partial(_search_tree, tree, order), queries, _in_turn(sequence, TREE_QUERIES))
 
 
 def _in_turn(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -17,6 +17,10 @@ def symmetrize(neighbors: Neighbors, *, mutual: bool = False, exact: bool = Fals
     """
     distances, indices = (np.ascontiguousarray(part) for part in neighbors)
     n_rows = len(indices)
+    if indices[:, -1].min() < 0:  # Some lists are short.
+        listed = indices >= 0
+        pairs = np.nonzero(listed)[0], indices[listed], distances[listed]
+        return join_pairs(n_rows, *pairs, mutual=mutual)
     returned = np.empty(indices.shape, bool)
     reach = distances[:, -1].copy() if exact else np.full(n_rows, np.nan)
     map_blocks(
@@ -41,6 +45,27 @@ def symmetrize(neighbors: Neighbors, *, mutual: bool = False, exact: bool = Fals
     )
     _append_reversed(distances, indices, one_way, filled, targets, lengths)
     return GraphArrays(range(n_rows), indptr, targets, {"weight": lengths})
+
+
+def join_pairs(
+    n_rows: int,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    lengths: np.ndarray,
+    *,
+    mutual: bool = False,
+) -> GraphArrays:
+    """An edge for each pair that is listed in either direction or, with ``mutual``, in both.
+
+    Of two lengths, the edge takes the shorter.
+    """
+    keys = np.minimum(sources, targets).astype(np.int64) * n_rows + np.maximum(sources, targets)
+    keys, edge, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    shortest = np.full(len(keys), np.inf)
+    np.minimum.at(shortest, edge, lengths)
+    keep = counts > mutual
+    low, high = np.divmod(keys[keep], n_rows)
+    return GraphArrays.from_edges(range(n_rows), low, high, {"weight": shortest[keep]})
 
 
 @jit
