@@ -1,35 +1,111 @@
 """GraphML files that keep vector attributes and node labels, and that other tools can open.
 
-GraphML holds only booleans, numbers and text, of one type for each attribute. Any other attribute
-is written as JSON text. Two graph attributes describe the file: ``graphgeom_format``, its version,
-and ``graphgeom_header``, a JSON object with the graph's own attributes (``graph``), the names of
-the JSON attributes (``nodes``, ``edges``) and whether node ids are JSON too (``labels``).
+Two graph attributes describe a file: ``graphgeom_format``, its version, and ``graphgeom_header``,
+a JSON object with the fields of `_Header`.
 """
 
 import json
 import os
-import shutil
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from functools import partial
+import zlib
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import ParseError
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, ParseError
 
 import networkx as nx
 import numpy as np
+from networkx.readwrite.graphml import GraphMLWriter
+from networkx.utils import open_file
 
-from graphgeom.graphs.arrays import check_graph
+from graphgeom._replace import replacing
+from graphgeom.graphs.encoding import (
+    decode,
+    encode,
+    encoders,
+    from_json,
+    is_plain_text,
+    json_names,
+    to_json,
+)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+EDGE_KEY = "graphgeom_key"  # GraphML's edge ids are unique in the file, and NetworkX's keys not.
+COMPRESSED = (".gz", ".gzip", ".bz2")  # The endings by which NetworkX compresses.
+
+
+class _Header(NamedTuple):
+    """What is needed to restore a graph. Version 1 has only the fields without a default."""
+
+    graph: dict  # the graph's own attributes
+    labels: bool  # whether node ids are JSON
+    nodes: tuple[str, ...]  # the node attributes that are JSON
+    edges: tuple[str, ...]  # the edge attributes that are JSON
+    axes: str = ""  # which of x, y and z are copies of pos
+    multigraph: bool = False
 
 
 def write_graphml(G: nx.Graph, path: str | os.PathLike) -> None:
-    """Save a graph. An existing file is replaced only once the new one is complete.
+    """Save a graph as GraphML.
 
-    Labels and attribute values may be booleans, numbers, text, ``None``, and sequences of those,
-    which are read back as tuples. A path that ends in ``.gz`` or ``.bz2`` is compressed.
+    An existing file is replaced only once the new one is complete, and keeps its owner, group,
+    permissions and links. The first three coordinates of ``pos`` are also written as ``x``, ``y``
+    and ``z``, by which other programs place nodes, unless the graph uses one of those names itself.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        Any graph or multigraph. Labels and attribute values may be booleans, numbers, text,
+        ``None``, and nested sequences, arrays and dicts of those.
+    path : str or path-like
+        One that ends in ``.gz`` or ``.bz2`` is compressed.
+
+    Returns
+    -------
+    None
+
+    See Also
+    --------
+    read_graphml : Opens the file again.
+
+    Examples
+    --------
+    >>> import graphgeom as gg, networkx as nx, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     gg.write_graphml(gg.knn_graph([[0, 0], [3, 4]], 1), f"{folder}/pair.graphml")
+    ...     nx.read_graphml(f"{folder}/pair.graphml").nodes["1"]
+    {'pos': '[3.0, 4.0]', 'x': 3.0, 'y': 4.0}
+    """
+    if not isinstance(G, nx.Graph):
+        raise TypeError(f"Expected a networkx.Graph, not {type(G).__name__}.")
+    path = Path(path)
+    target = path.resolve()
+    if target.suffix in COMPRESSED and target.suffix != path.suffix:
+        raise ValueError(
+            f"{path} links to {target}, whose name asks for another compression. "
+            "Write to that name instead."
+        )
+    flat = _flattened(G)
+    with replacing(path) as draft:
+        _dump(flat, draft)
+
+
+def read_graphml(path: str | os.PathLike) -> nx.Graph:
+    """Open a GraphML file.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file from any version of `write_graphml`. Other GraphML files are read as NetworkX reads
+        them.
+
+    Returns
+    -------
+    networkx.Graph
+        The graph or multigraph that was saved, with tuples for its sequences and arrays.
+
+    See Also
+    --------
+    write_graphml : Saves a graph.
 
     Examples
     --------
@@ -39,119 +115,125 @@ def write_graphml(G: nx.Graph, path: str | os.PathLike) -> None:
     ...     gg.read_graphml(f"{folder}/pair.graphml").nodes[1]
     {'pos': (3.0, 4.0)}
     """
-    check_graph(G)
-    flat, target = _flattened(G), Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {target.parent}. Create it first.")
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        nx.write_graphml(flat, draft)
-        if target.exists():
-            shutil.copymode(target, draft)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
-
-
-def read_graphml(path: str | os.PathLike) -> nx.Graph:
-    """Open a file from `write_graphml`. Other GraphML files are read as NetworkX reads them."""
-    try:
-        flat = nx.read_graphml(path)
-    except (ParseError, nx.NetworkXError) as error:
-        raise ValueError(f"{path} is not a whole GraphML file ({error}). Write it again.") from None
+    flat = _load(path, force_multigraph=True)  # Otherwise edge ids overwrite an attribute "id".
     version = flat.graph.get("graphgeom_format")
     if version is None:
-        return flat
-    if version != FORMAT_VERSION:
+        return _load(path)
+    if version not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
-            f"{path} has format version {version}, and this graphgeom reads version "
+            f"{path} has format version {version}, and this graphgeom reads versions up to "
             f"{FORMAT_VERSION}. Upgrade graphgeom."
         )
-    header = json.loads(flat.graph["graphgeom_header"])
-    label = {node: _label(node) if header["labels"] else node for node in flat}
-    G = nx.Graph()
-    G.graph.update({name: _tuples(value) for name, value in header["graph"].items()})
-    G.add_nodes_from((label[u], _decoded(d, header["nodes"], u)) for u, d in flat.nodes(data=True))
-    G.add_edges_from(
-        (label[u], label[v], _decoded(d, header["edges"], (u, v)))
-        for u, v, d in flat.edges(data=True)
-    )
-    return G
+    try:
+        header = _Header(**from_json(flat.graph["graphgeom_header"]))
+    except KeyError, TypeError, ValueError:
+        raise ValueError(f"The graphgeom_header of {path} is damaged. Write it again.") from None
+    try:
+        return _restored(flat, header)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+class _Writer(GraphMLWriter):
+    """Spells ``true``, ``false``, ``NaN`` and ``Infinity`` as GraphML's Java types do."""
+
+    def add_data(
+        self, name: str, element_type: type, value: str, *args: Any, **options: Any
+    ) -> Element:
+        if element_type is bool:
+            value = value.lower()
+        elif element_type is float:
+            value = json.dumps(float(value))
+        return super().add_data(name, element_type, value, *args, **options)
+
+
+@open_file(1, mode="wb")
+def _dump(flat: nx.Graph, file: Any) -> None:
+    _Writer(flat).dump(file)
+
+
+def _load(path: str | os.PathLike, **options: bool) -> nx.Graph:
+    try:
+        return nx.read_graphml(Path(path), **options)
+    except (ParseError, nx.NetworkXError, EOFError, zlib.error, OSError) as error:
+        if getattr(error, "errno", None):  # The system's own errors name the file and the cause.
+            raise
+        raise ValueError(f"{path} is not a whole GraphML file ({error}). Write it again.") from None
+    except (LookupError, ValueError) as error:
+        raise ValueError(
+            f"{path} holds a value that does not fit its GraphML type ({error}). Mend the value."
+        ) from None
 
 
 def _flattened(G: nx.Graph) -> nx.Graph:
     """``G`` with only the labels and values that GraphML can hold."""
-    on_nodes = _encoders(data for _, data in G.nodes(data=True))
-    on_edges = _encoders(data for *_, data in G.edges(data=True))
-    json_labels = not all(map(_is_plain_text, G))
-    label = {node: _to_json(node) if json_labels else str(node) for node in G}
-    header = {"graph": G.graph, "labels": json_labels} | {
-        part: [name for name, encode in encoders.items() if encode is _to_json]
-        for part, encoders in (("nodes", on_nodes), ("edges", on_edges))
-    }
-    flat = nx.Graph(graphgeom_format=FORMAT_VERSION, graphgeom_header=_to_json(header))
-    flat.add_nodes_from((label[u], _encoded(d, on_nodes)) for u, d in G.nodes(data=True))
-    flat.add_edges_from(
-        (label[u], label[v], _encoded(d, on_edges)) for u, v, d in G.edges(data=True)
+    axes, edges = _free_axes(G), _edges(G)
+    on_nodes = encoders(data for _, data in G.nodes(data=True))
+    on_edges = encoders(data for *_, data in edges)
+    json_labels = not all(map(is_plain_text, G))
+    label = {node: to_json(node) if json_labels else str(node) for node in G}
+    header = _Header(
+        G.graph, json_labels, json_names(on_nodes), json_names(on_edges), axes, G.is_multigraph()
     )
+    flat = _empty(G.is_directed(), G.is_multigraph())
+    flat.graph.update(graphgeom_format=FORMAT_VERSION, graphgeom_header=to_json(header._asdict()))
+    flat.add_nodes_from(
+        (label[u], encode(data, on_nodes) | _coordinates(data, axes))
+        for u, data in G.nodes(data=True)
+    )
+    for number, (u, v, data) in enumerate(edges):
+        key = [number] if G.is_multigraph() else []
+        flat.add_edges_from([(label[u], label[v], *key, encode(data, on_edges))])
     return flat
 
 
-def _encoders(rows: Iterable[dict]) -> dict[str, Callable[[Any], Any]]:
-    """For each attribute, the one GraphML type that holds all its values, or else JSON."""
-    kinds = defaultdict(set)
-    for row in rows:
-        for name, value in row.items():
-            kinds[name].add(_kind(value))
-    for name in kinds:
-        if not _is_plain_text(name):
-            raise TypeError(
-                f"The attribute name {name!r} cannot be saved. Rename it to plain text."
-            )
-    return {
-        name: next(iter(kind)) if len(kind) == 1 else float if kind == {int, float} else _to_json
-        for name, kind in kinds.items()
-    }
+def _restored(flat: nx.MultiGraph, header: _Header) -> nx.Graph:
+    label = {node: _label(node) if header.labels else node for node in flat}
+    G = _empty(flat.is_directed(), header.multigraph)
+    G.graph.update(header.graph)
+    G.add_nodes_from(
+        (label[u], _without_copies(decode(data, header.nodes, u), header.axes))
+        for u, data in flat.nodes(data=True)
+    )
+    for u, v, text in flat.edges(data=True):
+        data = decode(text, header.edges, (u, v))
+        key = [data.pop(EDGE_KEY, None)] if header.multigraph else []
+        G.add_edges_from([(label[u], label[v], *key, data)])
+    return G
 
 
-def _kind(value: Any) -> Callable[[Any], Any]:
-    value = value.item() if isinstance(value, np.generic) else value
-    return type(value) if type(value) in (bool, int, float) or _is_plain_text(value) else _to_json
+def _empty(directed: bool, multigraph: bool) -> nx.Graph:
+    return ((nx.Graph, nx.MultiGraph), (nx.DiGraph, nx.MultiDiGraph))[directed][multigraph]()
 
 
-def _is_plain_text(value: Any) -> bool:
-    """XML cannot hold control characters, and readers drop empty text."""
-    return isinstance(value, str) and value.isprintable() and bool(value.strip())
+def _edges(G: nx.Graph) -> list[tuple[Hashable, Hashable, dict]]:
+    if not G.is_multigraph():
+        return list(G.edges(data=True))
+    return [(u, v, data | {EDGE_KEY: key}) for u, v, key, data in G.edges(keys=True, data=True)]
 
 
-def _encoded(data: dict, encoders: dict[str, Callable[[Any], Any]]) -> dict:
-    return {name: encoders[name](value) for name, value in data.items()}
+def _free_axes(G: nx.Graph) -> str:
+    """The names for the coordinates of ``pos``; none if the graph has one of them already."""
+    axes = "xyz"[: max((len(_coordinates(d, "xyz")) for _, d in G.nodes(data=True)), default=0)]
+    return "" if any(axis in data for _, data in G.nodes(data=True) for axis in axes) else axes
 
 
-def _from_numpy(value: Any) -> Any:
-    if not isinstance(value, np.ndarray | np.generic):
-        raise TypeError(f"{value!r} cannot be saved. Turn it into numbers or text, or remove it.")
-    return value.tolist()
+def _coordinates(data: dict, axes: str) -> dict[str, float]:
+    """A node's ``pos`` as separate numbers, if it is a number or a vector of them."""
+    values = np.atleast_1d(np.array(data.get("pos"), object))[:3].tolist()
+    if not all(isinstance(value, int | float | np.integer | np.floating) for value in values):
+        return {}
+    return dict(zip(axes, map(float, values), strict=False))
 
 
-_to_json = partial(json.dumps, default=_from_numpy)
-
-
-def _decoded(data: dict, names: list[str], owner: Any) -> dict:
-    try:
-        return {k: _tuples(json.loads(v)) if k in names else v for k, v in data.items()}
-    except TypeError, ValueError:
-        raise ValueError(
-            f"An attribute of {owner!r} cannot be read: {data}. Write {names} as JSON, like [1, 2]."
-        ) from None
+def _without_copies(data: dict, axes: str) -> dict:
+    """A coordinate that another program has changed is no copy of ``pos``, and stays."""
+    copies = _coordinates(data, axes)
+    return {k: v for k, v in data.items() if k not in copies or repr(v) != repr(copies[k])}
 
 
 def _label(text: str) -> Any:
     try:
-        return _tuples(json.loads(text))
+        return from_json(text)
     except ValueError:  # A node that was added by hand, or in another tool.
         return text
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
