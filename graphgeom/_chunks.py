@@ -5,8 +5,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+lazy import dask
+lazy import dask.array as da
 
-from graphgeom._runtime import require, running
+from graphgeom._runtime import on_one_thread
 
 Result = TypeVar("Result")
 
@@ -27,7 +29,7 @@ def whole_rows(X: Any) -> Any:
 
 def map_chunks(function: Callable[[Any], np.ndarray], X: Any, like: np.ndarray) -> Any:
     """A Dask array of ``function(chunk)``, whose rows have the type and shape of ``like``'s."""
-    X, function = whole_rows(X), partial(_on_one_thread, function)
+    X, function = whole_rows(X), partial(on_one_thread, function)
     if hasattr(X, "map_partitions"):
         return X.map_partitions(function, meta=like[:0], enforce_metadata=False)
     if like.ndim == 1:
@@ -42,11 +44,11 @@ def reduce_chunks[T](
     weights: Any = None,
 ) -> T:
     """Compute ``function(chunk, its weights)`` on the workers, and combine the results there."""
-    delayed = require("dask", "dask").delayed
-    chunks = _delayed_chunks(whole_rows(X))
-    shares = [None] * len(chunks) if weights is None else _delayed_weights(weights, X)
+    X = whole_rows(X)
+    chunks = _delayed_chunks(X)
+    shares = [None] * len(chunks) if weights is None else _delayed_weights(weights, X, chunks)
     compute, merge = (
-        delayed(partial(_on_one_thread, f), traverse=False) for f in (function, combine)
+        dask.delayed(partial(on_one_thread, f), traverse=False) for f in (function, combine)
     )
     results = [compute(chunk, share) for chunk, share in zip(chunks, shares, strict=True)]
     while len(results) > 1:
@@ -54,19 +56,46 @@ def reduce_chunks[T](
     return results[0].compute()
 
 
-def _on_one_thread[T](function: Callable[..., T], *arguments: Any) -> T:
-    with running(n_jobs=1):  # Dask runs the chunks in parallel.
-        return function(*arguments)
-
-
 def _delayed_chunks(X: Any) -> list[Any]:
-    chunks = X.to_delayed()
-    return chunks if isinstance(chunks, list) else list(chunks.ravel())
+    if hasattr(X, "map_partitions"):
+        # Full optimisation merges Parquet files by the columns read, so X and its weights differ.
+        return X.simplify().to_delayed(optimize_graph=False)
+    return list(X.to_delayed().ravel())
 
 
-def _delayed_weights(weights: Any, X: Any) -> list[Any]:
-    if hasattr(X, "chunks") and np.shape(weights) == X.shape[:1]:
-        weights = require("dask.array", "dask").asarray(weights).rechunk(X.chunks[:1])
-    if not is_lazy(weights) or weights.npartitions != whole_rows(X).npartitions:
-        raise ValueError("With Dask, pass sample_weight as one column that is partitioned as X is.")
-    return _delayed_chunks(weights)
+def _delayed_weights(weights: Any, X: Any, chunks: list[Any]) -> list[Any]:
+    """One weight for each row of ``X``, by position, cut as its ``chunks`` are."""
+    if not is_lazy(weights):
+        weights = np.asarray(weights)
+    if weights.ndim != 1:
+        raise ValueError("sample_weight is not one column. Pass one weight for each row.")
+    if is_lazy(weights) and not (_has_lengths(X) or _has_lengths(weights)):
+        shares = _delayed_chunks(weights)
+        if len(shares) == len(chunks):  # As for a column of X's own table. Counting would read X.
+            return shares
+    if not is_lazy(weights):
+        weights = da.from_array(weights, chunks=-1)
+    elif not _has_lengths(weights):
+        shares = _delayed_chunks(weights)
+        weights = da.concatenate(
+            [
+                da.from_delayed(dask.delayed(np.asarray)(share), (length,), float)
+                for share, length in zip(shares, _count_rows(shares), strict=True)
+            ]
+        )
+    lengths = X.chunks[0] if _has_lengths(X) else _count_rows(chunks)
+    if len(weights) != sum(lengths):
+        raise ValueError(
+            f"sample_weight has {len(weights)} values. "
+            f"Pass one weight for each of {sum(lengths)} rows."
+        )
+    return _delayed_chunks(weights.rechunk((lengths,)))
+
+
+def _has_lengths(X: Any) -> bool:
+    """Whether the number of rows in each chunk is known without reading it."""
+    return isinstance(X, da.Array) and not np.isnan(X.shape[0])
+
+
+def _count_rows(chunks: list[Any]) -> tuple[int, ...]:
+    return dask.compute(*map(dask.delayed(len), chunks))

@@ -5,19 +5,21 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import is_dask_dataframe, is_into_dataframe, is_pandas_like_dataframe
+from narwhals.dependencies import is_into_dataframe, is_pandas_like_dataframe
+
+from graphgeom._chunks import is_lazy
 
 
 def column_names(X: Any) -> list | None:
     """The names of a frame's columns; ``None`` for anything else."""
-    if is_pandas_like_dataframe(X) or is_dask_dataframe(X):  # Their names may repeat.
+    if _is_pandas_or_dask(X):
         return list(X.columns)
     return nw.from_native(X).columns if is_into_dataframe(X) else None
 
 
 def frame_columns(frame: Any) -> list[np.ndarray]:
     """Column by column, since converting a whole frame can turn its dates into numbers."""
-    if is_pandas_like_dataframe(frame):  # Narwhals refuses repeated names, as genes often have.
+    if _is_pandas_or_dask(frame):
         return [np.asarray(column) for _, column in frame.items()]
     return [column.to_numpy() for column in nw.from_native(frame, eager_only=True).iter_columns()]
 
@@ -28,6 +30,8 @@ def select_columns(X: Any, columns: Sequence[str], name: str = "X") -> Any:
     if names is None or names == list(columns) or not _are_names(names):
         return X
     _check_present(columns, names, name)
+    if _is_pandas_or_dask(X):
+        return X[list(columns)]
     return nw.from_native(X).select(*columns).to_native()
 
 
@@ -48,6 +52,11 @@ def select_fields(row: Any, columns: Sequence[str] | None, name: str) -> Any:
         f"{name} names its coordinates, but the columns of X have no names. "
         "Pass the coordinates as a list, or fit on a DataFrame."
     )
+
+
+def _is_pandas_or_dask(X: Any) -> bool:
+    """Narwhals refuses repeated names, which tables of genes have, and needs a plug-in for Dask."""
+    return is_pandas_like_dataframe(X) or (is_lazy(X) and hasattr(X, "columns"))
 
 
 def _plain(value: Any) -> Any:

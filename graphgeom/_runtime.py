@@ -16,7 +16,8 @@ from typing import Any
 
 import joblib
 import numba
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
+lazy from tqdm.auto import tqdm
 
 # A step that ends sooner than this many seconds shows no bar.
 PROGRESS_DELAY = 0.5
@@ -24,7 +25,6 @@ PROGRESS_DELAY = 0.5
 _n_threads: ContextVar[int | None] = ContextVar("n_threads", default=None)
 _verbose: ContextVar[bool] = ContextVar("verbose", default=False)
 _n_cores = cache(joblib.cpu_count)
-_native_pools = cache(ThreadpoolController)
 
 
 def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -38,8 +38,37 @@ def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return compiler()
 
 
+@cache
+def _pools(*, shared: bool) -> list[LibController]:
+    """The native thread pools whose size is one for the process, or those with one per thread."""
+
+    def is_per_thread(pool: LibController) -> bool:
+        layer = getattr(pool, "threading_layer", None)
+        return pool.internal_api in ("openmp", "mkl") or layer == "openmp"
+
+    return [p for p in ThreadpoolController().lib_controllers if is_per_thread(p) != shared]
+
+
+@contextmanager
+def _serial(*, shared: bool) -> Iterator[None]:
+    pools = _pools(shared=shared)
+    sizes = [pool.get_num_threads() for pool in pools]
+
+    def resize(sizes: list[int]) -> None:
+        for pool, size in zip(pools, sizes, strict=True):
+            pool.set_num_threads(size)
+        if shared:  # Or threadpoolctl would let no other thread restore what this one has set.
+            OpenBLASController.clear_controlling_thread()
+
+    resize([1] * len(pools))
+    try:
+        yield
+    finally:
+        resize(sizes)
+
+
 class _SerialBlas:
-    """Hold BLAS to one thread until the last of any overlapping fits has ended."""
+    """Hold the process's BLAS to one thread until the last of any overlapping fits has ended."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -49,7 +78,7 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if not self._holders:
-                self._limit.enter_context(_native_pools().select(user_api="blas").limit(limits=1))
+                self._limit.enter_context(_serial(shared=True))
             self._holders += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -73,7 +102,7 @@ def running(n_jobs: int | None = None, verbose: bool = False) -> Iterator[None]:
     threads = _n_threads.set(n_jobs or _n_threads.get())
     bars = _verbose.set(bool(verbose) or _verbose.get())
     try:
-        with _serial_blas, _native_pools().select(user_api="openmp").limit(limits=1):
+        with _serial_blas, _serial(shared=False):
             yield
     finally:
         _n_threads.reset(threads)
@@ -86,8 +115,6 @@ def progress[Item](
     """Iterate, under a progress bar if the work has a label and ``verbose`` is on."""
     if not (label and _verbose.get()):
         return items
-    from tqdm.auto import tqdm
-
     return tqdm(items, desc=label, total=total, delay=PROGRESS_DELAY)
 
 
@@ -99,11 +126,17 @@ def map_threads[Item, Result](
     n_threads = min(_n_threads.get() or _n_cores(), len(items))
     if n_threads <= 1:
         return [function(item) for item in progress(items, label)]
-    pool = ThreadPoolExecutor(n_threads, initializer=_n_threads.set, initargs=(1,))
+    pool = ThreadPoolExecutor(n_threads)
     try:
-        return list(progress(pool.map(function, items), label, len(items)))
+        return list(progress(pool.map(partial(on_one_thread, function), items), label, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_one_thread[Result](function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call ``function`` without threads of its own, as one of several tasks that run at once."""
+    with running(n_jobs=1):
+        return function(*arguments)
 
 
 def map_blocks[Result](

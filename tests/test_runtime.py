@@ -51,6 +51,43 @@ def test_n_jobs_limits_the_threads_and_blas_is_restored():
     assert [pool["num_threads"] for pool in threadpool_info()] == before
 
 
+OVERLAPPING_FITS = """
+import threading
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+from threadpoolctl import threadpool_info
+import graphgeom as gg
+from graphgeom._runtime import running
+
+def limits():
+    return {pool["num_threads"] for pool in threadpool_info()}
+
+def work(arrived, awaited):
+    with running():
+        arrived.set()
+        assert awaited.wait(60)
+        return min(limits())
+
+first_in, second_in, first_out = (threading.Event() for _ in range(3))
+gg.knn_graph(np.eye(3))
+gg.knn_graph(np.random.default_rng(0).normal(size=(5000, 9)), approximate=True, n_jobs=1)
+before = limits()
+with ThreadPoolExecutor(1) as other:
+    first = other.submit(work, first_in, second_in)
+    first.add_done_callback(lambda _: first_out.set())
+    first_in.wait(60)
+    during = work(second_in, first_out), first.result()
+    print(before, during, limits(), other.submit(limits).result())
+"""
+
+
+@pytest.mark.skipif(os.process_cpu_count() < 2, reason="OpenBLAS has one thread for each core.")
+def test_overlapping_fits_leave_the_thread_limits_as_they_were():
+    two = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "2")
+    command = [sys.executable, "-c", OVERLAPPING_FITS]
+    assert subprocess.check_output(command, env=os.environ | two) == b"{2} (1, 1) {2} {2}\n"
+
+
 def test_an_interrupt_cancels_the_waiting_blocks():
     started, pause = [], threading.Event()
 

@@ -1,5 +1,9 @@
 """Approximate neighbours for many rows in many dimensions, from Faiss's inverted-file index."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
 import numpy as np
 
 from graphgeom._runtime import map_blocks, require
@@ -26,13 +30,13 @@ def approximate_neighbors(points: np.ndarray, n_neighbors: int, metric: str) -> 
     single = (single / (np.abs(single).max() or 1.0)).astype(np.float32)
     index = faiss.index_factory(single.shape[1], f"IVF{n_cells},Flat")
     index.cp.max_points_per_centroid, index.nprobe = TRAINING_ROWS_PER_CELL, CELLS_VISITED
-    faiss.omp_set_num_threads(1)
-    index.train(single)
-    index.add(single)
+    with _serial(faiss):
+        index.train(single)
+        index.add(single)
 
     def search(block: slice) -> tuple[np.ndarray, np.ndarray]:
-        faiss.omp_set_num_threads(1)  # The setting belongs to the calling thread.
-        found = index.search(single[block], n_neighbors + 1)[1]
+        with _serial(faiss):
+            found = index.search(single[block], n_neighbors + 1)[1]
         distances = np.linalg.norm(embedded[found] - embedded[block, None], axis=2)
         distances[(found < 0) | (found == np.arange(block.start, block.stop)[:, None])] = np.inf
         best = np.lexsort((found, distances))[:, :-1]
@@ -45,3 +49,14 @@ def approximate_neighbors(points: np.ndarray, n_neighbors: int, metric: str) -> 
         embedded, n_neighbors, embedded[short], query_groups=short
     )
     return Neighbors(norm.distance(distances), indices.astype(np.int32))
+
+
+@contextmanager
+def _serial(faiss: ModuleType) -> Iterator[None]:
+    """Hold Faiss to the calling thread. It may have been loaded after the pools were listed."""
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(before)
