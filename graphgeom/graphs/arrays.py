@@ -259,7 +259,7 @@ def check_graph(G: Any) -> None:
         )
 
 
-def _with_nodes(edits: Edits) -> GraphArrays:
+def _with_nodes(edits: Edits[GraphArrays]) -> GraphArrays:
     """The base, with nodes removed, changed and added. Added nodes have no edges yet."""
     arrays, n_base = edits.base, edits.base.n_nodes
     if edits.changed:

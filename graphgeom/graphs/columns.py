@@ -1,21 +1,14 @@
 """Attributes as columns: one array for each name, with a row for each node or edge."""
 
-import enum
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-Columns = Mapping[str, np.ndarray]
+type Columns = Mapping[str, np.ndarray]
 
-
-class Absent(enum.Enum):
-    """Stands in a column of objects where a node or edge lacks the attribute."""
-
-    ABSENT = enum.auto()
-
-
-ABSENT = Absent.ABSENT
+# Stands in a column of objects where a node or edge lacks the attribute.
+ABSENT = sentinel("ABSENT")
 
 
 def read_row(columns: Columns, row: int) -> dict[str, Any]:

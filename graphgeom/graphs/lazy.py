@@ -4,28 +4,40 @@ A node's attributes, or its row of neighbours, become ordinary dicts when first 
 on those dicts are the truth. Every NetworkX mutator reads before it writes, so none is overridden.
 """
 
-from __future__ import annotations
-
 import threading
-from collections.abc import Hashable, Iterator, MutableMapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Hashable, Iterator, Mapping, MutableMapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import networkx as nx
 import numpy as np
 
-from graphgeom.graphs.columns import read_row
-
-if TYPE_CHECKING:
-    from graphgeom.graphs.arrays import GraphArrays
+from graphgeom.graphs.columns import Columns, read_row
 
 # Two readers must not load a row twice, nor the two rows of one edge at once.
 _loading = threading.Lock()
 
 
-class Edits(NamedTuple):
+class Storage(Protocol):
+    """The arrays that a graph reads: adjacency in compressed sparse rows, and attribute columns."""
+
+    @property
+    def nodes(self) -> Sequence[Hashable]: ...
+    @property
+    def indptr(self) -> np.ndarray: ...
+    @property
+    def indices(self) -> np.ndarray: ...
+    @property
+    def edge_data(self) -> Columns: ...
+    @property
+    def node_data(self) -> Columns: ...
+    @property
+    def graph_data(self) -> Mapping[str, Any]: ...
+
+
+class Edits[Base: Storage](NamedTuple):
     """How a graph may differ from its arrays."""
 
-    base: GraphArrays
+    base: Base
     removed: set[int]  # numbers of the base's nodes
     changed: dict[int, dict]  # attributes, by number
     added: dict[Hashable, dict]  # attributes, by label
@@ -35,7 +47,7 @@ class Edits(NamedTuple):
 class _LazyMapping(MutableMapping):
     """A dict from node label to dict, in the order that a plain dict would have."""
 
-    def __init__(self, base: GraphArrays) -> None:
+    def __init__(self, base: Storage) -> None:
         self.base = base
         self.loaded: dict[int, dict] = {}
         self.removed: set[int] = set()
@@ -99,6 +111,9 @@ class _LazyMapping(MutableMapping):
     def __len__(self) -> int:
         return len(self.base.nodes) - len(self.removed) + len(self.added)
 
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
     def clear(self) -> None:
         self.removed = set(range(len(self.base.nodes)))
         self.loaded, self.added = {}, {}
@@ -125,11 +140,17 @@ class ArrayGraph(nx.Graph):
     """A `networkx.Graph` that makes its dicts only when they are read."""
 
     @classmethod
-    def over(cls, arrays: GraphArrays) -> ArrayGraph:
+    def over(cls, arrays: Storage) -> ArrayGraph:
         graph = cls()
         graph._node, graph._adj = _Nodes(arrays), _Rows(arrays)
         graph.graph.update(arrays.graph_data)
         return graph
+
+    def __str__(self) -> str:
+        return super().__str__().replace(ArrayGraph.__name__, nx.Graph.__name__, 1)
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
 
     def edits(self) -> Edits | None:
         """What has been read or edited; ``None`` for a view or a graph that has no arrays."""
@@ -161,9 +182,8 @@ class ArrayGraph(nx.Graph):
         edits = self.edits()
         if weight is not None or edits is None:
             return super().size(weight)
-        base = edits.base
-        ends = base.degrees + np.bincount(
-            base.indices[base.sources == base.indices], minlength=base.n_nodes
-        )
+        degrees, targets = np.diff(edits.base.indptr), edits.base.indices
+        loops = targets[targets == np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)]
+        ends = degrees + np.bincount(loops, minlength=len(degrees))
         ends[[*edits.removed, *self._adj.loaded]] = 0
         return (int(ends.sum()) + sum(len(row) + (u in row) for u, row in edits.rows.items())) // 2

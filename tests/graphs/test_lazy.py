@@ -150,3 +150,13 @@ def test_an_edge_without_weight_is_as_long_as_it_looks():
     assert gg.to_arrays(G).lengths.tolist() == [1, 1]
     nx.set_node_attributes(G, {"a": [0, 0], "b": np.array([3, 4])}, "pos")
     assert gg.to_arrays(G).lengths.tolist() == [5, 5]
+
+
+def test_graphs_and_their_views_print_as_plain_ones_do():
+    G = gg.knn_graph([[0, 0], [3, 4], [9, 9]], 1)
+    plain = nx.Graph(G)
+    for view in "adj", "nodes", "edges", "degree":
+        for show in str, repr:
+            assert show(getattr(G, view)) == show(getattr(plain, view))
+    assert str(G) == str(plain)
+    assert repr(G) == "<Graph with 3 nodes and 2 edges>"
