@@ -3,28 +3,54 @@
 import argparse
 import csv
 import sys
+from functools import partial
 
 import pandas as pd
 
 import graphgeom as gg
 
 
-def read_points(path: str, columns: list[str], decimal: str) -> pd.DataFrame:
-    table = pd.read_csv(
-        path, sep=None, engine="python", decimal=decimal, encoding="utf-8-sig", index_col=False
+def read_table(path: str, decimal: str) -> pd.DataFrame:
+    """The file's named columns. Row names, as R and pandas write them, have no name."""
+    read = partial(
+        pd.read_csv, path, sep=None, engine="python", decimal=decimal, encoding="utf-8-sig"
     )
+    table = read()  # Takes the first field for a row name if rows are longer than the header.
+    if table.iloc[:, -1].isna().all():  # They are longer only by a separator at the end.
+        table = read(index_col=False)
     table = table.rename(columns=str.strip).dropna(how="all")
-    named = [name for name in table if not name.startswith("Unnamed:")]
-    if pd.to_numeric(pd.Series(named[:1]).str.replace(decimal, "."), errors="coerce").notna().any():
+    return table[[name for name in table if name and not name.startswith("Unnamed:")]]
+
+
+def default_columns(table: pd.DataFrame) -> list[str]:
+    """The first two columns, after any that name or number the rows."""
+    names = list(table)
+    while len(names) > 2:
+        first = pd.to_numeric(table[names[0]], errors="coerce")
+        if first.isna().all() or first.diff().iloc[1:].eq(1).all():
+            del names[0]
+        elif first.is_unique and first.mod(1).eq(0).all():
+            raise ValueError(
+                f"Column {names[0]!r} may hold row names. Name the coordinates after the file."
+            )
+        else:
+            break
+    if len(table.columns) > 2:
+        print(f"Using {names[:2]} of the columns {list(table)}. Name others after the file.")
+    return names[:2]
+
+
+def read_points(path: str, columns: list[str], decimal: str) -> pd.DataFrame:
+    table = read_table(path, decimal)
+    names = list(table)
+    if pd.to_numeric(pd.Series(names[:1]).str.replace(decimal, "."), errors="coerce").notna().any():
         raise ValueError("The first line holds numbers. Add a line of column names above it.")
-    if len(named) < 2 or not set(columns) <= set(named):
+    if len(names) < 2 or not set(columns) <= set(names):
         raise ValueError(
-            f"The first line names the columns {named}, but {columns or 'two'} are needed. "
+            f"The first line names the columns {names}, but {columns or 'two'} are needed. "
             "Check the names, and remove any lines above them."
         )
-    if not columns and len(named) > 2:
-        print(f"Using the first two of the columns {named}. Name others after the file.")
-    return table[columns or named[:2]]
+    return table[columns or default_columns(table)]
 
 
 def main() -> None:

@@ -64,6 +64,29 @@ def test_the_csv_example_reads_tables_as_people_save_them(saved_as, arguments, m
 
 
 @pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ('"x","y"', '"{i}",{x},{y}'),
+        ('"x" "y"', '"cell{i}" {x} {y}'),
+        ('"","x","y"', '"{i}",{x},{y}'),
+        ("X,id,x,y", "{i},cell{i},{x},{y}"),
+        ("x,y", "{x},{y},"),
+    ],
+)
+def test_the_csv_example_takes_no_row_names_for_coordinates(header, row):
+    lines = [row.format(i=i + 1, x=x, y=y) for i, x, y in TABLE.itertuples()]
+    Path("points.csv").write_text("\n".join([header, *lines]))
+    points = runpy.run_path(str(CSV_EXAMPLE))["read_points"]("points.csv", [], ".")
+    pd.testing.assert_frame_equal(points.reset_index(drop=True), TABLE)
+
+
+def test_the_csv_example_asks_about_what_may_be_row_names(monkeypatch):
+    TABLE.sample(300, random_state=0).to_csv("points.csv", index_label="X")
+    with pytest.raises(SystemExit, match="'X' may hold row names"):
+        run(CSV_EXAMPLE, monkeypatch, "points.csv")
+
+
+@pytest.mark.parametrize(
     ("saved_as", "message"),
     [
         ({"header": False}, "first line holds numbers"),
