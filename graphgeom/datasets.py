@@ -1,5 +1,6 @@
 """Generated point clouds, each with the truth that it was drawn from."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,8 +9,6 @@ import networkx as nx
 import numpy as np
 
 from graphgeom._parameters import FLAG, Number, Seed, Whole, check_parameter, make_rng
-from graphgeom.curves.geometry import arc_lengths, interpolate
-from graphgeom.curves.segments import join
 
 __all__ = ["CURVES", "CurveSample", "SheetSample", "make_curves", "make_roll"]
 
@@ -100,6 +99,16 @@ def make_curves(
         Rotate the shape into this many columns, with noise in all.
     random_state : int, optional
 
+    Returns
+    -------
+    CurveSample
+        The rows ``X``, their ``labels`` and ``position``, and the true curves as ``graph``.
+
+    See Also
+    --------
+    make_roll : Rows around a curved sheet.
+    graphgeom.PrincipalCurves : Finds such curves.
+
     Examples
     --------
     >>> import graphgeom as gg, networkx as nx
@@ -113,12 +122,13 @@ def make_curves(
     rotation = _rotation(lines[0].shape[1], n_columns, rng)
     lines = [line @ rotation for line in lines]
     graph, origins = _curve_graph(lines)
-    lengths = np.array([arc_lengths(line)[-1] for line in lines])
+    lengths = np.array([_arc_lengths(line)[-1] for line in lines])
     which = rng.choice(len(lines), n_rows, p=lengths / lengths.sum())
     along = rng.random(n_rows) * lengths[which]
     X = rng.normal(0, noise, (n_rows, rotation.shape[1]))
     for i, line in enumerate(lines):
-        X[which == i] += interpolate(along[which == i], arc_lengths(line), line)
+        at, known = along[which == i], _arc_lengths(line)
+        X[which == i] += np.column_stack([np.interp(at, known, column) for column in line.T])
     labels, starts = (np.array(values)[which] for values in zip(*origins, strict=True))
     stray = rng.random(n_rows) < clutter
     X[stray] = rng.uniform(X.min(axis=0), X.max(axis=0), (stray.sum(), X.shape[1]))
@@ -143,6 +153,16 @@ def make_roll(
         As in `make_curves`.
     hole : bool
         Leave out a patch in the middle of the sheet.
+
+    Returns
+    -------
+    SheetSample
+        The rows ``X``, and their true coordinates on the sheet, ``flat``.
+
+    See Also
+    --------
+    make_curves : Rows around curves.
+    graphgeom.Unroller : Flattens such a sheet.
 
     Examples
     --------
@@ -179,6 +199,10 @@ def _rotation(n_own: int, n_columns: int | None, rng: np.random.Generator) -> np
     return np.linalg.qr(rng.normal(size=(n_columns, n_own)))[0].T
 
 
+def _arc_lengths(line: np.ndarray) -> np.ndarray:
+    return np.cumulative_sum(np.linalg.norm(np.diff(line, axis=0), axis=1), include_initial=True)
+
+
 def _curve_graph(lines: list[np.ndarray]) -> tuple[nx.Graph, list[tuple[int, float]]]:
     """The lines as a graph, and each one's component and starting position.
 
@@ -200,7 +224,8 @@ def _curve_graph(lines: list[np.ndarray]) -> tuple[nx.Graph, list[tuple[int, flo
             (u, {"pos": tuple(p)}) for u, p in zip(nodes, line.tolist(), strict=True)
         )
         for u, v in pairwise(nodes):
-            join(graph, u, v, "segment")
+            length = math.dist(graph.nodes[u]["pos"], graph.nodes[v]["pos"])
+            graph.add_edge(u, v, kind="segment", weight=length)
         origins.append((component, start))
-        stops.append((nodes[-1], component, start + arc_lengths(line)[-1]))
+        stops.append((nodes[-1], component, start + _arc_lengths(line)[-1]))
     return graph, origins
