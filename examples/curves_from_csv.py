@@ -15,16 +15,17 @@ def read_table(path: str, decimal: str) -> pd.DataFrame:
     read = partial(
         pd.read_csv, path, sep=None, engine="python", decimal=decimal, encoding="utf-8-sig"
     )
-    table = read()  # Takes the first field for a row name if rows are longer than the header.
-    if table.iloc[:, -1].isna().all():  # They are longer only by a separator at the end.
-        table = read(index_col=False)
+    # If rows are longer than the header, they start with a row name or end with a separator.
+    ends_with_separator = read(nrows=100, na_filter=False).iloc[:, -1].eq("").all()
+    table = read(index_col=False if ends_with_separator else None)
     table = table.rename(columns=str.strip).dropna(how="all")
     return table[[name for name in table if name and not name.startswith("Unnamed:")]]
 
 
 def default_columns(table: pd.DataFrame) -> list[str]:
-    """The first two columns, after any that name or number the rows."""
-    names = list(table)
+    """The first two columns, after any that name or number the rows. Empty ones do not count."""
+    filled = list(table.dropna(axis=1, how="all"))
+    names = filled if len(filled) >= 2 else list(table)
     while len(names) > 2:
         first = pd.to_numeric(table[names[0]], errors="coerce")
         if first.isna().all() or first.diff().iloc[1:].eq(1).all():

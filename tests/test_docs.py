@@ -71,6 +71,8 @@ def test_the_csv_example_reads_tables_as_people_save_them(saved_as, arguments, m
         ('"","x","y"', '"{i}",{x},{y}'),
         ("X,id,x,y", "{i},cell{i},{x},{y}"),
         ("x,y", "{x},{y},"),
+        ("x,y,note", "{i},{x},{y},NA"),
+        ("x,note,y", "{x},,{y}"),
     ],
 )
 def test_the_csv_example_takes_no_row_names_for_coordinates(header, row):
