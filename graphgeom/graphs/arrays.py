@@ -23,7 +23,7 @@ class GraphArrays:
     Nodes are numbered by their place in ``list(G)``. Each edge is stored as two *entries*, one in
     the row of either end (a self-loop as one), so an edge of length zero is an edge like any other.
 
-    Attributes
+    Parameters
     ----------
     nodes : sequence
         The node labels.
@@ -33,6 +33,10 @@ class GraphArrays:
         Attributes, with a row for each entry and for each node.
     graph_data : dict
         The graph's own attributes.
+
+    See Also
+    --------
+    to_arrays : Makes one from a NetworkX graph.
 
     Examples
     --------
@@ -74,6 +78,7 @@ class GraphArrays:
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes."""
         return len(self.nodes)
 
     @property
@@ -95,6 +100,7 @@ class GraphArrays:
 
     @property
     def metric(self) -> str:
+        """The metric in which the lengths are measured."""
         return self.graph_data.get("metric", "euclidean")
 
     @cached_property
@@ -233,6 +239,20 @@ def to_arrays(G: nx.Graph) -> GraphArrays:
     """Return any undirected NetworkX graph as `GraphArrays`, with all edits made so far.
 
     This takes no time for a graph from one of the builders that has not been looked into.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A simple undirected graph, with any labels and attributes.
+
+    Returns
+    -------
+    GraphArrays
+        Read-only arrays, which later edits of ``G`` do not change.
+
+    See Also
+    --------
+    GraphArrays.to_graph : The way back.
 
     Examples
     --------

@@ -36,7 +36,9 @@ def knn_graph(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (n_rows, n_columns)
+    X : array-like, DataFrame or sparse matrix of shape (n_rows, n_columns)
+        Sparse rows are never made dense, so their nodes have no ``pos``. Their metrics are
+        "euclidean", "sqeuclidean" and "cosine".
     n_neighbors : int
         If there are not that many other rows, all are joined.
     mutual : bool
@@ -45,12 +47,24 @@ def knn_graph(
         "euclidean", "sqeuclidean", "manhattan" ("cityblock"), "chebyshev", "cosine" or
         "correlation"; "braycurtis", "canberra", "hamming" or "jaccard", which measure every pair;
         "lonlat" for longitude and latitude, with lengths in degrees of arc; or "precomputed" if
-        ``X`` is a symmetric matrix of distances, in which case nodes have no ``pos``.
+        ``X`` holds distances, in which case nodes have no ``pos``. That is a dense symmetric
+        matrix, or a sparse one as for `distance_graph`, whose stored pairs are the only candidates.
     approximate : bool
         Miss a few neighbours to save time on many rows in many dimensions. Needs the
-        ``approximate`` extra.
+        ``approximate`` extra. The search of sparse rows is always exact.
     n_jobs : int, optional
         The most threads to use; by default all cores.
+
+    Returns
+    -------
+    networkx.Graph
+        Node ``i`` is row ``i``, with that row as ``pos``. An edge's ``weight`` is its length.
+
+    See Also
+    --------
+    tnn_graph, snn_graph : Add a ``similarity`` to each edge.
+    natural_neighbor_graph : Chooses the number of neighbours.
+    distance_graph : Takes a sparse distance matrix as it is.
 
     Examples
     --------
@@ -80,7 +94,22 @@ def tnn_graph(
 
     The similarity is ``exp(-length**2 / (2 * scale_u * scale_v))``. A node's ``scale`` is the
     distance to its neighbour number ``n_neighbors // 2``; where repeated rows make that zero, it is
-    the mean length of the node's edges. The parameters are those of `knn_graph`.
+    the mean length of the node's edges.
+
+    Parameters
+    ----------
+    X, n_neighbors, metric, approximate, n_jobs
+        As in `knn_graph`.
+
+    Returns
+    -------
+    networkx.Graph
+        As from `knn_graph`, with ``similarity`` on the edges and ``scale`` on the nodes.
+
+    See Also
+    --------
+    knn_graph : The same edges, with lengths only.
+    spectral_granules : Clusters such a graph.
 
     Examples
     --------
@@ -115,7 +144,22 @@ def snn_graph(
     With ``S`` the neighbours that ``u`` and ``v`` share, the similarity is
     ``len(S)**2 / sum(d(u, p) + d(v, p) for p in S)``, or 0 if they share none. Where repeated rows
     make that sum zero, each of its terms counts as the shortest positive distance between
-    neighbours. The parameters are those of `knn_graph`.
+    neighbours.
+
+    Parameters
+    ----------
+    X, n_neighbors, metric, approximate, n_jobs
+        As in `knn_graph`.
+
+    Returns
+    -------
+    networkx.Graph
+        As from `knn_graph`, with ``similarity`` on the edges.
+
+    See Also
+    --------
+    snn_density : Sums these similarities at each node.
+    tnn_graph : A similarity from lengths alone.
 
     Examples
     --------
@@ -148,6 +192,20 @@ def natural_neighbor_graph(
 
     The count grows until every row is some row's neighbour, or a further neighbour reaches no new
     row. It is kept as ``G.graph["n_neighbors"]``. Rows left without an edge are outliers.
+
+    Parameters
+    ----------
+    X, metric, n_jobs
+        As in `knn_graph`.
+
+    Returns
+    -------
+    networkx.Graph
+        As from `knn_graph`.
+
+    See Also
+    --------
+    knn_graph : Takes the number of neighbours from you.
 
     Examples
     --------

@@ -19,6 +19,15 @@ def connect_components(G: nx.Graph) -> nx.Graph:
     G : networkx.Graph
         Its nodes need ``pos``, unless it is connected already.
 
+    Returns
+    -------
+    networkx.Graph
+        A connected copy of ``G``.
+
+    See Also
+    --------
+    knn_graph : Often has several components.
+
     Examples
     --------
     >>> import graphgeom as gg

@@ -21,6 +21,16 @@ def snn_density(G: nx.Graph) -> dict[Hashable, float]:
         Usually an `snn_graph`. At most ``G.graph["n_neighbors"]`` edges of a node count, if that is
         set; an edge without ``similarity`` is an error.
 
+    Returns
+    -------
+    dict
+        The density of each node, by label.
+
+    See Also
+    --------
+    snn_graph : Makes the graph.
+    density_peaks : Finds cluster centres from a density.
+
     Examples
     --------
     >>> import graphgeom as gg
@@ -52,6 +62,15 @@ def density_peaks(
         By default a node's density is the sum of ``exp(-(length / cutoff)**2)`` over its edges,
         with the mean length of an edge as the cutoff.
 
+    Returns
+    -------
+    dict
+        The product for each node, by label.
+
+    See Also
+    --------
+    snn_density : A density that adapts to clusters of unequal spread.
+
     Examples
     --------
     >>> import graphgeom as gg
@@ -78,7 +97,7 @@ def _gaussian_density(arrays: GraphArrays) -> np.ndarray:
 
 
 def _to_nearest_earlier(points: np.ndarray, metric: str) -> np.ndarray:
-    """The nearest earlier row is in a row's own half, or for the second half, in the first."""
+    """Each row's distance to the nearest row before it, by divide and conquer."""
     if len(points) <= FEW_ROWS:
         distances, rows = nearest_neighbors(points, len(points), metric=metric)
         return np.where(rows < np.arange(len(points))[:, None], distances, np.inf).min(axis=1)

@@ -77,7 +77,10 @@ def _mark_returned(
     stop: int,
     returned: np.ndarray,
 ) -> None:
-    """A neighbour's list is read only if its ``reach`` leaves in doubt whether the row is on it."""
+    """Mark the mutual neighbours. ``reach`` is each row's distance to its last neighbour.
+
+    Only a row at exactly a neighbour's reach, or at an unknown one, is looked up in its list.
+    """
     for row in range(start, stop):
         for j in range(indices.shape[1]):
             other = indices[row, j]
