@@ -9,6 +9,7 @@ from graphgeom.prototypes.generators import BNNT, TwoNMST
 from graphgeom.prototypes.margin import margin_search
 from graphgeom.prototypes.psc import PSC
 from graphgeom.prototypes.pscure import PSCURE
+from graphgeom.prototypes.refining import refine_prototypes
 from graphgeom.prototypes.selector import PrototypeSelector
 from graphgeom.prototypes.trknn import TRKNN, chain_fronts
 from graphgeom.prototypes.voting import outvoted_nodes
@@ -29,4 +30,5 @@ __all__ = [
     "margin_search",
     "outvoted_nodes",
     "prim_forest",
+    "refine_prototypes",
 ]

@@ -13,6 +13,21 @@ from graphgeom.prototypes.rows import distinct
 def border_nodes(G: nx.Graph) -> list:
     """The nodes that have an edge to a node with another ``label``.
 
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph whose nodes have a ``label``.
+
+    Returns
+    -------
+    list
+        The nodes, in the order of ``G``.
+
+    See Also
+    --------
+    outvoted_nodes : The nodes on the wrong side of a border.
+    chain_fronts : The nodes nearest to a border.
+
     Examples
     --------
     >>> import graphgeom as gg, networkx as nx

@@ -9,6 +9,7 @@ from graphgeom._parameters import Seed, make_rng
 from graphgeom._runtime import jit, progress
 from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.prototypes.base import RowSelector
+from graphgeom.prototypes.training import TrainingSet
 
 # Among a few rows that fit in a core's own cache, measuring each pair is quicker than a search.
 DIRECT_ROWS, DIRECT_VALUES = 8192, 2**17
@@ -29,6 +30,11 @@ class CNN(RowSelector):
         This method has no graph stage.
     n_jobs, verbose
         As for `PrototypeSelector`, whose attributes it has too.
+
+    See Also
+    --------
+    ENN : Removes wrong labels.
+    PrototypeSelector : Keeps a chosen number of rows, and withstands wrong labels.
 
     References
     ----------
@@ -54,9 +60,9 @@ class CNN(RowSelector):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        store = _Store(points, labels)
-        waiting = make_rng(self.random_state).permutation(len(points))
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        store = _Store(data.points, data.labels)
+        waiting = make_rng(self.random_state).permutation(len(data.labels))
         for _ in progress(count(), "passes"):
             added = store.visit(waiting)
             if not len(added):

@@ -7,9 +7,9 @@ import numpy as np
 from graphgeom._estimator import GraphSteps
 from graphgeom._parameters import Whole
 from graphgeom.graphs.arrays import to_arrays
-from graphgeom.graphs.builders import knn_graph
 from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.rows import without
+from graphgeom.prototypes.training import TrainingSet
 from graphgeom.prototypes.voting import outvoted_nodes
 
 
@@ -27,6 +27,11 @@ class ENN(RowSelector):
     graph_steps, n_jobs, verbose
         As for `PrototypeSelector`, whose attributes it has too. The stage is ``"neighbors"``.
 
+    See Also
+    --------
+    outvoted_nodes : The rule itself, on any labelled graph.
+    CNN : Condenses what is left.
+
     References
     ----------
     Wilson (1972), known through the summary by Sun, Zhang and Zhang, Computer Systems &
@@ -43,6 +48,7 @@ class ENN(RowSelector):
 
     _allowed: ClassVar = {"n_neighbors": (Whole(1),)}
     _stages = ("neighbors",)
+    _needs_points: ClassVar = False
 
     def __init__(
         self,
@@ -57,6 +63,6 @@ class ENN(RowSelector):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        G = self._labelled_stage("neighbors", knn_graph(points, self.n_neighbors), labels)
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        G = self._labelled_stage("neighbors", data.neighbors(self.n_neighbors), data)
         return without(to_arrays(G).rows, outvoted_nodes(G, self.n_neighbors))

@@ -21,6 +21,25 @@ def binary_forest(G: nx.Graph, max_size: int = 15, *, random_state: Seed = None)
     A tree grows breadth first from a random free node. Each of its nodes takes its two nearest free
     neighbours as children, until there are none or the tree has ``max_size`` nodes.
 
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph.
+    max_size : int
+        The most nodes in a tree.
+    random_state : int, Generator or RandomState, optional
+        Draws the roots.
+
+    Returns
+    -------
+    networkx.Graph
+        All nodes of ``G``, and the edges of the trees.
+
+    See Also
+    --------
+    BNNT : Makes prototypes from these trees.
+    prim_forest : Spanning trees that stop at class borders.
+
     Examples
     --------
     >>> import graphgeom as gg, networkx as nx
@@ -36,6 +55,25 @@ def prim_forest(G: nx.Graph, max_size: int = 15, *, random_state: Seed = None) -
 
     A tree grows from a random free node by its shortest edge to a free node or to another class.
     It stops at ``max_size`` nodes, or with its first edge to another class, which is kept too.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph whose nodes have a ``label``.
+    max_size : int
+        The most nodes in a tree.
+    random_state : int, Generator or RandomState, optional
+        Draws the roots.
+
+    Returns
+    -------
+    networkx.Graph
+        All nodes of ``G``, and the edges of the trees.
+
+    See Also
+    --------
+    TwoNMST : Makes prototypes from these trees.
+    binary_forest : Trees that ignore the classes.
 
     Examples
     --------

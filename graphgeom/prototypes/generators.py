@@ -8,11 +8,12 @@ import numpy as np
 from graphgeom._estimator import GraphSteps
 from graphgeom._parameters import Seed, Whole
 from graphgeom.graphs.arrays import to_arrays
-from graphgeom.graphs.builders import knn_graph, natural_neighbor_graph
+from graphgeom.graphs.builders import natural_neighbor_graph
 from graphgeom.prototypes.base import PointGenerator
 from graphgeom.prototypes.borders import border_nodes, crossing_entries
 from graphgeom.prototypes.forests import binary_forest, prim_forest
 from graphgeom.prototypes.rows import without
+from graphgeom.prototypes.training import TrainingSet
 from graphgeom.prototypes.voting import outvoted_nodes
 
 
@@ -64,6 +65,11 @@ class BNNT(_TreeGenerator):
     kept_indices_ : ndarray of int
         The rows of the others.
 
+    See Also
+    --------
+    binary_forest : Grows the trees.
+    TwoNMST : The same idea with spanning trees and a noise filter.
+
     References
     ----------
     Li and Wang, "A new fast reduction technique based on binary nearest neighbor tree",
@@ -80,12 +86,10 @@ class BNNT(_TreeGenerator):
 
     _stages = ("neighbors", "trees")
 
-    def _summarize(
-        self, points: np.ndarray, labels: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        G = self._labelled_stage("neighbors", knn_graph(points, self.n_neighbors), labels)
+    def _summarize(self, data: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        G = self._labelled_stage("neighbors", data.neighbors(self.n_neighbors), data)
         G = binary_forest(G, self.max_size, random_state=self.random_state)
-        G = self._labelled_stage("trees", G, labels)
+        G = self._labelled_stage("trees", G, data)
         forest, border = to_arrays(G), np.array(border_nodes(G), np.intp)
         trees = forest.components()
         pure = ~np.isin(trees, trees[np.isin(forest.rows, border)])
@@ -114,6 +118,11 @@ class TwoNMST(_TreeGenerator):
     prototypes_, prototype_labels_, generated_, kept_indices_, retention_, graphs_
         As for `BNNT`.
 
+    See Also
+    --------
+    prim_forest : Grows the trees.
+    BNNT : The same idea with binary trees.
+
     References
     ----------
     Zhu, Duan and Yang, "Prototype selection algorithm based on natural neighbor and MST", Computer
@@ -131,17 +140,12 @@ class TwoNMST(_TreeGenerator):
 
     _stages = ("natural", "neighbors", "trees")
 
-    def _summarize(
-        self, points: np.ndarray, labels: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rows = _supported_rows(
-            self._labelled_stage("natural", natural_neighbor_graph(points), labels)
-        )
-        G = self._labelled_stage(
-            "neighbors", knn_graph(points[rows], self.n_neighbors), labels, rows
-        )
+    def _summarize(self, data: TrainingSet) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        G = self._labelled_stage("natural", natural_neighbor_graph(data.points), data)
+        rows = np.sort(_supported_rows(G))
+        G = self._labelled_stage("neighbors", data.neighbors(self.n_neighbors, rows), data, rows)
         G = prim_forest(G, self.max_size, random_state=self.random_state)
-        G = self._labelled_stage("trees", G, labels)
+        G = self._labelled_stage("trees", G, data)
         forest, border = to_arrays(G), np.array(border_nodes(G), np.intp)
         trees = forest.keep_edges(~crossing_entries(forest)).components()
         inner = ~np.isin(forest.rows, border)

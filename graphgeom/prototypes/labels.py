@@ -12,18 +12,18 @@ from graphgeom.graphs.columns import is_present
 from graphgeom.graphs.partition import members
 
 
-def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(y: Any, n_rows: int, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
     """Check ``y``. Return its classes in order of first appearance, and each row's place in them.
 
     Whatever is computed from these numbers, tied votes included, is blind to the classes' names.
     """
-    values = _label_column(y, n_rows)
+    values = _label_column(y, n_rows, name)
     names = values.tolist()
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(names))}
     labels = np.fromiter(map(numbers.__getitem__, names), np.int32, n_rows)
     first_rows = np.searchsorted(np.maximum.accumulate(labels), np.arange(len(numbers)))
-    for name, row in zip(numbers, first_rows, strict=True):
-        _check_class(name, row, values[0])
+    for label, row in zip(numbers, first_rows, strict=True):
+        _check_class(label, f"Row {row} of {name}", values[0])
     return values[first_rows], labels
 
 
@@ -36,6 +36,12 @@ def node_labels(arrays: GraphArrays) -> tuple[np.ndarray, np.ndarray]:
         )
         raise ValueError(f"{node} has no 'label'. Give each node its class as 'label'.")
     return encode_labels(arrays.node_data["label"], arrays.n_nodes)
+
+
+def match_labels(names: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The place of each of ``names`` in ``classes``, or -1."""
+    places = {name: place for place, name in enumerate(classes.tolist())}
+    return np.array([places.get(name, -1) for name in names.tolist()], np.int32)
 
 
 def name_nodes(arrays: GraphArrays, numbers: np.ndarray) -> list:
@@ -55,7 +61,7 @@ def stratified_order(labels: np.ndarray, quotas: Any, rng: np.random.Generator) 
     return shuffled[np.argsort(turns, kind="stable")]
 
 
-def _label_column(y: Any, n_rows: int) -> np.ndarray:
+def _label_column(y: Any, n_rows: int, name: str) -> np.ndarray:
     if y is None:
         raise ValueError(
             "This estimator requires y to be passed, but the target y is None. "
@@ -69,20 +75,22 @@ def _label_column(y: Any, n_rows: int) -> np.ndarray:
         objects = np.array(y, object)
         values = values if (objects == values).all() else objects
     if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"y has shape {values.shape}. Pass one label for each of {n_rows} rows.")
+        raise ValueError(
+            f"{name} has shape {values.shape}. Pass one label for each of {n_rows} rows."
+        )
     return column_or_1d(values, warn=True) if values.ndim == 2 else values
 
 
-def _check_class(name: Any, row: int, first: Any) -> None:
+def _check_class(name: Any, row: str, first: Any) -> None:
     if name is None or (not isinstance(name, str) and str(name) in ("nan", "<NA>", "NaT")):
-        raise ValueError(f"Row {row} of y is missing (NaN). Drop such rows, or label them.")
+        raise ValueError(f"{row} is missing (NaN). Drop such rows, or label them.")
     if isinstance(name, Real) and not float(name).is_integer():
         raise ValueError(
-            f"Unknown label type: continuous. Row {row} of y holds {name}. "
+            f"Unknown label type: continuous. {row} holds {name}. "
             "Pass classes, as whole numbers or words."
         )
     if isinstance(name, str) != isinstance(first, str):
         raise ValueError(
-            f"Row {row} of y holds {name!r}, but row 0 holds {first!r}. "
+            f"{row} holds {name!r}, but row 0 holds {first!r}. "
             "Make the labels all words or all numbers."
         )

@@ -1,5 +1,6 @@
 """The search for the nodes whose vote gives all others the widest margins."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +9,12 @@ import numpy as np
 
 from graphgeom._parameters import Seed, Whole, check_parameter, make_rng
 from graphgeom._runtime import jit, progress
+from graphgeom._validation import check_points
 from graphgeom.graphs.arrays import GraphArrays, to_arrays
+from graphgeom.graphs.columns import is_present
 from graphgeom.prototypes.budget import AMOUNTS, class_budgets, total_budget
 from graphgeom.prototypes.labels import name_nodes, node_labels, stratified_order
+from graphgeom.prototypes.sampling import wanted_neighbors
 from graphgeom.prototypes.swaps import (
     Selection,
     Voters,
@@ -19,6 +23,14 @@ from graphgeom.prototypes.swaps import (
     start_selection,
     try_swaps,
 )
+from graphgeom.prototypes.voting import elect, nearest_adjacent, votes_to_win
+from graphgeom.prototypes.weights import (
+    ClassWeight,
+    protect_parted_classes,
+    softness,
+    weigh_classes,
+)
+from graphgeom.prototypes.widening import widen
 
 HORIZON = 1.15  # An enemy that is no neighbour counts as this much farther than the last one.
 COOLING = 0.018  # In votes: how far a node's typical luck falls from one sweep to the next.
@@ -32,6 +44,7 @@ def margin_search(
     retention: float | Mapping[Any, float] = 0.1,
     *,
     n_neighbors: int = 1,
+    class_weight: ClassWeight = None,
     random_state: Seed = None,
 ) -> list:
     """Choose the nodes from which a nearest-neighbour vote best recovers every node's ``label``.
@@ -43,18 +56,28 @@ def margin_search(
     Parameters
     ----------
     G : networkx.Graph
-        A neighbour graph whose nodes have a ``label``. A node sees only the kept nodes that it has
-        an edge to, so it should have about ``8 / retention`` edges.
+        A neighbour graph whose nodes have a ``label``. A node's score is multiplied by its
+        ``sample_weight`` and by its ``count``, the rows that it stands for, if it has them. A node
+        sees only nearby kept nodes, so it needs about ``8 / retention`` neighbours. If it has too
+        few edges, the rest are found along shortest paths.
     retention : float, int or dict
         A share of the nodes, a count, or a dict from class to either. Every class keeps a node.
     n_neighbors : int
         How many kept nodes will vote.
+    class_weight : "balanced" or dict, optional
+        How much each class's nodes count. By default, a small class whose nodes mostly have one
+        another as their nearest neighbours counts as much as an average class.
     random_state : int, Generator or RandomState, optional
 
     Returns
     -------
     list
         The kept nodes, in the order of ``G``.
+
+    See Also
+    --------
+    PrototypeSelector : Builds the graph and runs this search.
+    refine_prototypes : Raises the same score by moving the prototypes.
 
     Examples
     --------
@@ -75,17 +98,15 @@ def margin_search(
         least = np.ones(len(classes), int)
         budget = total_budget(retention, len(labels), len(classes))
     majority = votes_to_win(n_neighbors, budget, len(classes))
-    quotas = least if isinstance(retention, Mapping) else majority
+    if n_listed := wanted_neighbors(len(labels), len(arrays.indices), budget, majority):
+        arrays = widen(arrays, n_listed)
+    voters = _voters(arrays, class_weight, classes, labels)
+    fair_shares = np.floor(budget * np.bincount(labels, voters.weights) / len(labels))
+    quotas = least if isinstance(retention, Mapping) else np.maximum(fair_shares, majority)
     kept = np.sort(stratified_order(labels, quotas, rng)[:budget]).astype(np.uint32)
-    voters = Voters(arrays.indptr, arrays.indices, arrays.lengths, labels, _horizons(arrays))
     selection = start_selection(voters, kept, np.bincount(labels[kept]) - least, majority)
     _anneal(voters, selection, rng)
     return name_nodes(arrays, np.sort(selection.kept))
-
-
-def votes_to_win(n_neighbors: int, budget: int, n_classes: int) -> int:
-    """A strict majority of the vote, or as many kept nodes as each class can have."""
-    return int(min(n_neighbors // 2 + 1, budget // n_classes))
 
 
 def _anneal(voters: Voters, selection: Selection, rng: np.random.Generator) -> None:
@@ -102,11 +123,46 @@ def _anneal(voters: Voters, selection: Selection, rng: np.random.Generator) -> N
             try_swaps(voters, selection, scratch, rng.permutation(block), luck, cursor)
 
 
-def _horizons(arrays: GraphArrays) -> np.ndarray:
+def _voters(
+    arrays: GraphArrays, class_weight: ClassWeight, classes: np.ndarray, labels: np.ndarray
+) -> Voters:
+    counts, weights = (_node_numbers(arrays, name) for name in ("count", "sample_weight"))
+    weights = weigh_classes(counts * weights, class_weight, classes, labels)
+    lengths = _softened(arrays.lengths, softness(weights))
+    if class_weight is None:
+        correct = elect(labels, nearest_adjacent(arrays, 1)) == labels
+        weights = protect_parted_classes(weights, labels, correct, counts)
+    horizons = _horizons(arrays, lengths)
+    return Voters(
+        arrays.indptr, arrays.indices, lengths, labels, horizons, weights / weights.mean()
+    )
+
+
+def _node_numbers(arrays: GraphArrays, name: str) -> np.ndarray:
+    """A node attribute that is 1 where it is absent."""
+    present = is_present(arrays.node_data, name, arrays.n_nodes)
+    values = np.where(present, arrays.node_data.get(name, 1), 1)
+    values = check_points(values[:, None], name=f"the nodes' {name!r}")[:, 0]
+    if values.min() < 0:
+        node = arrays.nodes[int(values.argmin())]
+        raise ValueError(f"Node {node!r} has a negative {name!r}. Make it 0 or more.")
+    return values
+
+
+def _softened(lengths: np.ndarray, power: float) -> np.ndarray:
+    """Lengths under which the margin's exponent is ``power`` times as large."""
+    if math.isclose(power, 1):
+        return lengths
+    lengths = lengths**power
+    lengths.flags.writeable = False  # As in the graph, so that the kernels compile once.
+    return lengths
+
+
+def _horizons(arrays: GraphArrays, lengths: np.ndarray) -> np.ndarray:
     """Just beyond each node's own list of neighbours. Its longer edges come from others' lists."""
     n_listed = max(int(arrays.graph_data.get("n_neighbors", arrays.n_nodes)), 1)
     last_listed = np.zeros(arrays.n_nodes)
-    _fill_ranked_lengths(arrays.indptr, arrays.lengths, n_listed, last_listed)
+    _fill_ranked_lengths(arrays.indptr, lengths, n_listed, last_listed)
     return HORIZON * np.maximum(last_listed, np.finfo(float).tiny)
 
 

@@ -15,6 +15,7 @@ from graphgeom.graphs.partition import members
 from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.borders import border_nodes, nearest_among, pair_graph
 from graphgeom.prototypes.rows import central_row, distinct
+from graphgeom.prototypes.training import TrainingSet
 
 CLUSTERS_PER_CLASS = 6  # Enough for most classes to fill a cluster of their own.
 MAX_ITERATIONS = 50  # Later rounds of k-means move only a few rows.
@@ -35,6 +36,11 @@ class PSC(RowSelector):
     graph_steps, random_state, n_jobs, verbose
         As for `PrototypeSelector`, whose attributes it has too. The stage is ``"borders"``, whose
         edges join the kept pairs.
+
+    See Also
+    --------
+    border_nodes : The rows that are kept from mixed clusters.
+    PrototypeSelector : Keeps a chosen number of rows, and withstands wrong labels.
 
     References
     ----------
@@ -68,15 +74,16 @@ class PSC(RowSelector):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        n_clusters = self.n_clusters or CLUSTERS_PER_CLASS * len(self._classes)
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        points, labels = data.points, data.labels
+        n_clusters = self.n_clusters or CLUSTERS_PER_CLASS * len(data.classes)
         centres, pairs = [], []
         for rows in progress(_clusters(points, n_clusters, self.random_state), "clusters"):
             classes = [rows[group] for group in members(labels[rows]) if len(group)]
             if len(classes) == 1:
                 centres.append(central_row(points, rows))
             pairs += _border_pairs(points, classes)
-        G = self._labelled_stage("borders", pair_graph(points, pairs), labels)
+        G = self._labelled_stage("borders", pair_graph(points, pairs), data)
         return np.r_[np.compress(np.isin(centres, to_arrays(G).rows), centres), border_nodes(G)]
 
 

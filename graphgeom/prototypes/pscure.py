@@ -17,6 +17,7 @@ from graphgeom.graphs.builders import snn_graph
 from graphgeom.graphs.partition import members
 from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.budget import AMOUNTS, total_budget
+from graphgeom.prototypes.training import TrainingSet
 
 
 class PSCURE(RowSelector):
@@ -53,6 +54,11 @@ class PSCURE(RowSelector):
         Each row's cluster; -1 for the rows dropped as noise.
     graphs_ : dict of networkx.Graph
         The `snn_graph`, what `drop_sparse_nodes` left of it, and the `cure_tree`.
+
+    See Also
+    --------
+    CURE : The clustering on its own.
+    PrototypeSelector : Keeps a chosen number of rows, and withstands wrong labels.
 
     Examples
     --------
@@ -103,12 +109,13 @@ class PSCURE(RowSelector):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        points, labels = data.points, data.labels
         n_classes = int(labels.max()) + 1
         rule = Scatter(from_centre=True, limit=len(points), theta=self.theta)
         if self.retention is not None:
             rule = Scatter(True, total_budget(self.retention, len(points), n_classes), 0.0)
-        graph = self._stage("neighbors", snn_graph(points, self.n_neighbors))
+        graph = self._stage("neighbors", _shared_neighbors(data, self.n_neighbors))
         graph = self._stage("denoised", drop_sparse_nodes(graph, labels[to_arrays(graph).rows]))
         self.cluster_labels_ = self._cluster(points, graph, n_classes)
         rows = _ranked_representatives(points, self.cluster_labels_, rule)
@@ -128,6 +135,17 @@ class PSCURE(RowSelector):
         clusters = np.full(len(points), -1)
         clusters[clean] = label_rows(points, tree, min(n_classes, len(sample)), 1)[1][clean]
         return clusters
+
+
+def _shared_neighbors(data: TrainingSet, n_neighbors: int) -> nx.Graph:
+    """The user's graph if it has similarities; else an `snn_graph` of its lengths or the rows."""
+    if data.graph is None:
+        return snn_graph(data.points, n_neighbors)
+    given = to_arrays(data.graph)
+    if "similarity" in given.edge_data:
+        return data.graph
+    shared = to_arrays(snn_graph(given.matrix(), n_neighbors, metric="precomputed"))
+    return shared.with_node_data(**given.node_data).to_graph()
 
 
 def _ranked_representatives(points: np.ndarray, clusters: np.ndarray, rule: Scatter) -> np.ndarray:

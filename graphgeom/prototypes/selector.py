@@ -1,41 +1,32 @@
 """The estimator around the margin search."""
 
-import math
 from collections.abc import Mapping
-from functools import partial
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
+import networkx as nx
 import numpy as np
+from sklearn.utils import Tags
 
 from graphgeom._estimator import GraphSteps
 from graphgeom._parameters import Number, Seed, Whole, make_rng
 from graphgeom.graphs.arrays import to_arrays
-from graphgeom.graphs.builders import knn_graph
-from graphgeom.graphs.search import LEAF_SIZE, MAX_CACHED_ROWS
-from graphgeom.graphs.tree import build_tree
 from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.budget import AMOUNTS, class_budgets, total_budget
-from graphgeom.prototypes.labels import node_labels, stratified_order
-from graphgeom.prototypes.margin import margin_search, votes_to_win
+from graphgeom.prototypes.labels import node_labels
+from graphgeom.prototypes.margin import margin_search
+from graphgeom.prototypes.measuring import ROW_METRICS, graph_metric
+from graphgeom.prototypes.sampling import arrange_rows, draw_rows, graph_size
 from graphgeom.prototypes.sizing import smallest_share
-
-# How many prototypes a row should see for each rank that matters to its vote. The higher number
-# is worth about a tenth of a point of accuracy, so only a graph that stays cheap gets it.
-LEAST_SEEN, MOST_SEEN, CHEAP_GRAPH = 2.5, 4, 5e5
-MIN_NEIGHBORS = 30  # Prototypes gather at the borders, so even a generous budget leaves gaps.
-# The graph grows as the budget shrinks, so it is built on a sample of the rows where it would
-# exceed this many neighbours for each row of the data. A small graph is always allowed.
-MAX_NEIGHBORS_PER_ROW, SMALL_GRAPH = 64, 8e6
-# More rows than this for each prototype hardly move it. A small set is always used whole.
-MAX_ROWS_PER_PROTOTYPE, SMALL_SET = 64, 1000
-MIN_ROWS_PER_PROTOTYPE = 4  # A sample must leave a choice.
+from graphgeom.prototypes.training import TrainingSet
+from graphgeom.prototypes.weights import CLASS_WEIGHTS, ClassWeight
 
 
 class PrototypeSelector(RowSelector):
     """Keep the rows that best stand in for a training set in a nearest-neighbour vote.
 
-    `margin_search` picks them on a `knn_graph`. It withstands wrong labels and loses no class.
-    Distances are Euclidean, so scale the columns first.
+    `margin_search` picks them on a `knn_graph`, or on the graph given to `fit`. It withstands wrong
+    labels and loses no class. Scale columns of different units first.
 
     Parameters
     ----------
@@ -45,12 +36,22 @@ class PrototypeSelector(RowSelector):
         within ``tolerance`` of the accuracy of all rows.
     n_neighbors : int
         How many prototypes will vote. Rows chosen for one count serve another poorly.
+    metric : str
+        One of those of `knn_graph`, but "precomputed". Under "cosine" and "correlation", a row
+        without a direction, such as an empty text, is left out.
+    class_weight : "balanced" or dict, optional
+        How much each class's rows count. "balanced" selects for balanced accuracy. By default all
+        rows count alike, but a small class that is well parted from the others counts as much as
+        an average class, so that it is never given up.
     tolerance : float
         The accuracy that ``retention="auto"`` may give up; 0.01 is one point.
+    sample_size : int, optional
+        The most rows to choose from, though never fewer than four for each prototype. By default
+        all are used, unless the budget is tiny beside the data.
     graph_steps : dict, optional
-        The stage is ``"neighbors"``, whose nodes carry their class as ``label``. A removed node is
-        neither kept nor counted. If the budget is tiny beside the data, the nodes are a stratified
-        sample of the rows. The trial fits of "auto" run no steps.
+        The stage is ``"neighbors"``, whose nodes are all or a sample of the rows, with the
+        attributes that `margin_search` reads. A removed node is neither kept nor counted. The trial
+        fits of "auto" run no steps.
     random_state : int, Generator or RandomState, optional
     n_jobs : int, optional
         The most threads to use; by default all cores.
@@ -62,10 +63,16 @@ class PrototypeSelector(RowSelector):
     sample_indices_ : ndarray of int
         The kept rows, counted from 0, in ascending order.
     prototypes_, prototype_labels_ : ndarray
-        Those rows and their classes.
+        Those rows and their classes. The rows are sparse if ``X`` is, and ``None`` for a graph
+        without ``pos``.
     retention_ : float
         The share of rows kept.
     graphs_ : dict of networkx.Graph
+
+    See Also
+    --------
+    PrototypeClassifier : Selects, optionally refines, and votes.
+    margin_search : The selection itself, on any labelled graph.
 
     Examples
     --------
@@ -80,16 +87,23 @@ class PrototypeSelector(RowSelector):
     _allowed: ClassVar = {
         "retention": (*AMOUNTS, Mapping, "auto"),
         "n_neighbors": (Whole(1),),
+        "metric": ROW_METRICS,
+        "class_weight": CLASS_WEIGHTS,
         "tolerance": (Number(0, 1),),
+        "sample_size": (None, Whole(1)),
     }
     _stages = ("neighbors",)
+    _needs_points: ClassVar = False
 
     def __init__(
         self,
         retention: float | Mapping[Any, float] | str = 0.1,
         *,
         n_neighbors: int = 1,
+        metric: str = "euclidean",
+        class_weight: ClassWeight = None,
         tolerance: float = 0.005,
+        sample_size: int | None = None,
         graph_steps: GraphSteps = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -97,58 +111,100 @@ class PrototypeSelector(RowSelector):
     ) -> None:
         self.retention = retention
         self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.class_weight = class_weight
         self.tolerance = tolerance
+        self.sample_size = sample_size
         self.graph_steps = graph_steps
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        rng, retention, sizes = make_rng(self.random_state), self.retention, np.bincount(labels)
-        if isinstance(retention, str):
-            trial = partial(_trial_rows, self.n_neighbors, int(rng.integers(2**31)))
-            retention = smallest_share(points, labels, trial, self.n_neighbors, self.tolerance, rng)
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, distances: Any = None
+    ) -> Self:
+        """Select the prototypes.
+
+        Parameters
+        ----------
+        X : array-like, DataFrame or sparse matrix of shape (n_rows, n_columns), or networkx.Graph
+            A graph is the stage ``"neighbors"``. Its nodes are the rows, in its order.
+        y : array-like of shape (n_rows,)
+            The classes. For a graph also a dict by node, and by default each node's ``label``.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row's margin counts. A row of weight 0 is left out altogether.
+        distances : sparse matrix of shape (n_rows, n_rows), optional
+            The distances between neighbours, to use as the stage ``"neighbors"``.
+
+        Returns
+        -------
+        self
+        """
+        with self._fitting():
+            self._fit(self._training_set(X, y, distances, sample_weight))
+        return self
+
+    def _reduce(self, data: TrainingSet) -> tuple[np.ndarray, Any, np.ndarray]:
+        return super()._reduce(data.weighted(self.class_weight, self.metric))
+
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        rng = make_rng(self.random_state)
+        rows, classes, labels = data.counted_rows()
+        retention = self._fixed_retention(data, rng)
         if isinstance(retention, Mapping):
-            budgets = class_budgets(retention, self._classes, labels)
+            budgets = class_budgets(retention, classes, labels)
+            retention = dict(zip(classes.tolist(), budgets.tolist(), strict=True))
         else:
-            budget = total_budget(retention, len(labels), len(sizes))
-            budgets = budget * sizes / len(labels)
-        n_rows, n_listed = _graph_size(sizes, budgets, self.n_neighbors)
-        sample = stratified_order(labels, MIN_ROWS_PER_PROTOTYPE * budgets, rng)[:n_rows]
-        rows = _arranged(points, sample)
-        G = self._labelled_stage("neighbors", knn_graph(points[rows], n_listed), labels, rows)
-        if isinstance(retention, Mapping):
-            retention = dict(zip(self._classes.tolist(), budgets.tolist(), strict=True))
-        else:  # A class that a step removed still gets its row.
-            retention = budget - len(sizes) + len(node_labels(to_arrays(G))[0])
-        return np.array(margin_search(G, retention, n_neighbors=self.n_neighbors, random_state=rng))
+            retention = total_budget(retention, len(rows), len(classes))
+            budgets = retention * np.bincount(labels) / len(rows)
+        G = self._neighbor_graph(data, rows, labels, budgets, rng)
+        if not isinstance(retention, Mapping):  # A class that a step removed still gets its row.
+            retention -= len(classes) - len(node_labels(to_arrays(G))[0])
+        return np.array(
+            margin_search(
+                G,
+                retention,
+                n_neighbors=self.n_neighbors,
+                class_weight=None if self.class_weight is None else {},  # The nodes carry them.
+                random_state=rng,
+            )
+        )
 
+    def _fixed_retention(
+        self, data: TrainingSet, rng: np.random.Generator
+    ) -> float | Mapping[Any, float]:
+        if not isinstance(self.retention, str):
+            return self.retention
+        self._need_points(data, "retention='auto'")
+        trial = PrototypeSelector(
+            n_neighbors=self.n_neighbors,
+            metric=graph_metric(data.graph, self.metric),
+            class_weight=None if self.class_weight is None else {},
+            sample_size=self.sample_size,
+            random_state=int(rng.integers(2**31)),
+        )
+        return smallest_share(data, trial, self.tolerance, rng)
 
-def _trial_rows(
-    n_neighbors: int, seed: int, share: float, points: np.ndarray, labels: np.ndarray
-) -> np.ndarray:
-    selector = PrototypeSelector(share, n_neighbors=n_neighbors, random_state=seed)
-    return selector.fit(points, labels).sample_indices_
+    def _neighbor_graph(
+        self,
+        data: TrainingSet,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        budgets: np.ndarray,
+        rng: np.random.Generator,
+    ) -> nx.Graph:
+        sizes = np.bincount(labels)
+        n_rows, n_listed = graph_size(sizes, budgets, self.n_neighbors, self.sample_size)
+        if data.graph is None:
+            drawn = draw_rows(labels, budgets, n_rows, rng)
+            counts = np.zeros(len(data.labels))
+            counts[rows] = (sizes / np.bincount(labels[drawn]))[labels]
+            data = replace(data, counts=counts)
+            rows = arrange_rows(data.points, rows[drawn])
+        G = data.neighbors(n_listed, rows, self.metric)
+        return self._labelled_stage("neighbors", G, data, rows)
 
-
-def _arranged(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """``rows`` in ascending order or, if they outgrow the cache, with near ones side by side."""
-    rows = np.sort(rows)
-    if len(rows) <= MAX_CACHED_ROWS:
-        return rows
-    return rows[build_tree(points[rows], LEAF_SIZE).order]
-
-
-def _graph_size(sizes: np.ndarray, budgets: np.ndarray, n_neighbors: int) -> tuple[int, int]:
-    """How many rows to put in the graph, and how many neighbours to give each."""
-    n_rows, budget = int(sizes.sum()), round(budgets.sum())
-    seen = LEAST_SEEN * (votes_to_win(n_neighbors, budget, len(sizes)) + 1)
-    # The share of the rows within which an average row sees that many prototypes.
-    reach = seen * np.average(sizes / budgets, weights=sizes) / n_rows
-    affordable = math.sqrt(max(MAX_NEIGHBORS_PER_ROW * n_rows, SMALL_GRAPH) / reach)
-    useful = max(MAX_ROWS_PER_PROTOTYPE * budget, SMALL_SET)
-    needed = np.minimum(np.ceil(MIN_ROWS_PER_PROTOTYPE * budgets), sizes).sum()
-    n_sampled = int(min(n_rows, max(min(affordable, useful), needed)))
-    least = reach * n_sampled
-    n_listed = np.clip(CHEAP_GRAPH / n_sampled, least, least * MOST_SEEN / LEAST_SEEN)
-    return n_sampled, max(int(n_listed), MIN_NEIGHBORS)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -33,6 +33,7 @@ class Voters(NamedTuple):
     lengths: np.ndarray
     labels: np.ndarray
     horizons: np.ndarray  # how far away each node takes an enemy to be if it has no edge to one
+    weights: np.ndarray  # how many votes each node's score is worth
 
 
 class Selection(NamedTuple):
@@ -76,10 +77,10 @@ def make_scratch(voters: Voters, selection: Selection) -> Scratch:
 @jit
 def count_votes(voters: Voters, selection: Selection, nodes: np.ndarray) -> None:
     """Let each of ``nodes`` find its nearest kept friends and enemies afresh."""
-    indptr, indices, lengths, labels, horizons = voters
+    indptr, indices, lengths, labels, horizons, weights = voters
     kept, slots, _, losses, remoteness, nearest = selection
     for node in nodes:
-        _book_losses(remoteness, nearest, node, losses, -1.0)
+        _book_losses(remoteness, nearest, node, losses, -weights[node])
         for side in range(2):
             for rank in range(nearest.shape[2]):
                 remoteness[node, side, rank], nearest[node, side, rank] = UNSEEN[side], len(kept)
@@ -88,7 +89,7 @@ def count_votes(voters: Voters, selection: Selection, nodes: np.ndarray) -> None
             if slots[other] != NOT_KEPT:
                 far = _remoteness(lengths[entry], horizons[node])
                 _insert(remoteness, nearest, node, _side(labels, node, other), far, slots[other])
-        _book_losses(remoteness, nearest, node, losses, 1.0)
+        _book_losses(remoteness, nearest, node, losses, weights[node])
 
 
 @jit
@@ -138,14 +139,15 @@ def _weigh_arrival(
     for j in range(_find_affected(voters, remoteness, scratch, candidate)):
         node, far = affected[j], from_candidate[j]
         side = _side(labels, node, candidate)
-        facing, sign = np.uint8(1 - side), 1.0 if side == FRIENDS else -1.0
+        facing, weight = np.uint8(1 - side), voters.weights[node]
+        stake = weight if side == FRIENDS else -weight
         own, next_own = remoteness[node, side, deciding], remoteness[node, side, -1]
         other, next_other = remoteness[node, facing, deciding], remoteness[node, facing, -1]
         stand_in = max(far, remoteness[node, side, deciding - 1]) if deciding else far
         new_own = min(own, stand_in)
         rise = _win(new_own, other) - _win(own, other)
         rise_without_other = _win(new_own, next_other) - _win(own, next_other)
-        gain += sign * rise
+        gain += stake * rise
         for rank in range(deciding + 1):
             successor = stand_in if rank == deciding else max(far, own)
             rise_without_own = _win(successor, other) - _win(next_own, other)
@@ -153,7 +155,7 @@ def _weigh_arrival(
                 (np.uint32(nearest[node, side, rank]), rise_without_own),
                 (np.uint32(nearest[node, facing, rank]), rise_without_other),
             ):
-                changes[slot] += sign * (rise - rise_without)
+                changes[slot] += stake * (rise - rise_without)
                 n_rivals = _enlist(rivals, listed, n_rivals, slot)
     return gain, int(n_rivals)
 
@@ -162,14 +164,14 @@ def _weigh_arrival(
 def _swap(voters: Voters, selection: Selection, scratch: Scratch, slot: int, arriving: int) -> None:
     kept, slots, spare, losses, remoteness, nearest = selection
     labels, affected, from_arriving = voters.labels, scratch.affected, scratch.remoteness
-    leaving = kept[slot]
+    leaving, weights = kept[slot], voters.weights
     slots[leaving] = NOT_KEPT
     count_votes(voters, selection, affected[: _find_affected(voters, remoteness, scratch, leaving)])
     for j in range(_find_affected(voters, remoteness, scratch, arriving)):
         node = affected[j]
-        _book_losses(remoteness, nearest, node, losses, -1.0)
+        _book_losses(remoteness, nearest, node, losses, -weights[node])
         _insert(remoteness, nearest, node, _side(labels, node, arriving), from_arriving[j], slot)
-        _book_losses(remoteness, nearest, node, losses, 1.0)
+        _book_losses(remoteness, nearest, node, losses, weights[node])
     kept[slot], slots[arriving] = arriving, slot
     spare[labels[leaving]] -= 1
     spare[labels[arriving]] += 1
@@ -178,7 +180,7 @@ def _swap(voters: Voters, selection: Selection, scratch: Scratch, slot: int, arr
 @jit
 def _find_affected(voters: Voters, remoteness: np.ndarray, scratch: Scratch, mover: int) -> int:
     """List the neighbours that have, or would have, ``mover`` among their nearest kept nodes."""
-    indptr, indices, lengths, labels, horizons = voters
+    indptr, indices, lengths, labels, horizons, _ = voters
     affected, from_mover, count = scratch.affected, scratch.remoteness, 0
     for entry in range(np.uint64(indptr[mover]), np.uint64(indptr[mover + 1])):
         node = affected[count] = np.uint32(indices[entry])
@@ -199,17 +201,17 @@ def _insert(
 
 @jit
 def _book_losses(
-    remoteness: np.ndarray, nearest: np.ndarray, node: int, losses: np.ndarray, sign: float
+    remoteness: np.ndarray, nearest: np.ndarray, node: int, losses: np.ndarray, weight: float
 ) -> None:
-    """Add a node's part in the losses of its slots or, with a negative sign, take it back."""
+    """Add a node's part in the losses of its slots or, with a negative weight, take it back."""
     deciding = nearest.shape[2] - 2
     friend, enemy = remoteness[node, FRIENDS, deciding], remoteness[node, ENEMIES, deciding]
     score = _win(friend, enemy)
     without_friend = _win(remoteness[node, FRIENDS, -1], enemy)
     without_enemy = _win(friend, remoteness[node, ENEMIES, -1])
     for rank in range(deciding + 1):
-        losses[nearest[node, FRIENDS, rank]] += sign * (score - without_friend)
-        losses[nearest[node, ENEMIES, rank]] += sign * (score - without_enemy)
+        losses[nearest[node, FRIENDS, rank]] += weight * (score - without_friend)
+        losses[nearest[node, ENEMIES, rank]] += weight * (score - without_enemy)
 
 
 @jit

@@ -14,6 +14,7 @@ from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.borders import crossing_entries, nearest_among, pair_graph
 from graphgeom.prototypes.labels import name_nodes, node_labels
 from graphgeom.prototypes.rows import distinct
+from graphgeom.prototypes.training import TrainingSet
 from graphgeom.prototypes.voting import nearest_adjacent
 
 
@@ -31,6 +32,11 @@ class TRKNN(RowSelector):
         At least 1. A larger ratio keeps more rows.
     graph_steps, n_jobs, verbose
         As for `PrototypeSelector`, whose attributes it has too. The stage is ``"chains"``.
+
+    See Also
+    --------
+    chain_fronts : The rule itself, on any labelled graph.
+    PrototypeSelector : Keeps a chosen number of rows, and withstands wrong labels.
 
     References
     ----------
@@ -60,8 +66,9 @@ class TRKNN(RowSelector):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _select(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        G = self._labelled_stage("chains", pair_graph(points, _chain_steps(points, labels)), labels)
+    def _select(self, data: TrainingSet) -> np.ndarray:
+        G = pair_graph(data.points, _chain_steps(data.points, data.labels))
+        G = self._labelled_stage("chains", G, data)
         return np.array(chain_fronts(G, self.alpha))
 
 
@@ -69,7 +76,23 @@ def chain_fronts(G: nx.Graph, alpha: float = 1.2) -> list:
     """The nodes that are nearly the closest of their ``label`` to their nearest enemy.
 
     A node's nearest enemy ends its shortest edge to another class. That edge may be at most
-    ``alpha`` times as long as the enemy's shortest edge to the node's class. See `TRKNN`.
+    ``alpha`` times as long as the enemy's shortest edge to the node's class.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph whose nodes have a ``label``.
+    alpha : float
+        At least 1. A larger ratio keeps more nodes.
+
+    Returns
+    -------
+    list
+        The nodes, in the order of ``G``.
+
+    See Also
+    --------
+    TRKNN : Keeps these nodes of a training set.
 
     Examples
     --------

@@ -5,6 +5,7 @@ import numpy as np
 
 from graphgeom._parameters import Whole, check_parameter
 from graphgeom._runtime import jit
+from graphgeom._validation import Matrix
 from graphgeom.graphs.arrays import GraphArrays, to_arrays
 from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.tree import offer
@@ -17,6 +18,22 @@ def outvoted_nodes(G: nx.Graph, n_neighbors: int = 3) -> list:
     """The nodes whose nearest neighbours in ``G`` vote for another ``label`` than their own.
 
     Of classes that tie, the one with the nearest voter wins. A node without edges is not outvoted.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph whose nodes have a ``label``.
+    n_neighbors : int
+        How many neighbours vote.
+
+    Returns
+    -------
+    list
+        The nodes, in the order of ``G``.
+
+    See Also
+    --------
+    ENN : Drops these nodes from a training set.
 
     Examples
     --------
@@ -33,11 +50,16 @@ def outvoted_nodes(G: nx.Graph, n_neighbors: int = 3) -> list:
     return name_nodes(arrays, np.flatnonzero((winners != labels) & (winners != NOBODY)))
 
 
+def votes_to_win(n_neighbors: int, budget: int, n_classes: int) -> int:
+    """A strict majority of the vote, or as many prototypes as each class can have."""
+    return int(min(n_neighbors // 2 + 1, budget // n_classes))
+
+
 def nearest_voters(
-    prototypes: np.ndarray, n_neighbors: int, queries: np.ndarray, metric: str = "euclidean"
+    prototypes: Matrix, n_neighbors: int, queries: Matrix, metric: str = "euclidean"
 ) -> np.ndarray:
     """Each query's nearest prototypes; all of them if there are no more than ``n_neighbors``."""
-    n_voters = min(n_neighbors, len(prototypes))
+    n_voters = min(n_neighbors, prototypes.shape[0])
     return nearest_neighbors(prototypes, n_voters, queries, metric=metric).indices
 
 

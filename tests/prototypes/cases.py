@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from tests.strategies import clouds, grids, seeds
@@ -46,3 +47,22 @@ def rays(n_rows, seed):
     y = rng.integers(4, size=n_rows)
     angle = rng.normal(0.3 * y, 0.03)
     return rng.lognormal(0, 2, (n_rows, 1)) * np.c_[np.cos(angle), np.sin(angle)], y
+
+
+def documents(n_rows, seed, n_words=2000):
+    """Sparse word counts of three topics. The words are the same for any size of vocabulary."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(3, size=n_rows)
+    topical, common = 60 * y[:, None] + rng.integers(60, size=(n_rows, 6)), (n_rows, 10)
+    words = np.c_[topical, rng.integers(300, size=common)]
+    counts = np.repeat(rng.integers(1, 20, n_rows), words.shape[1]).astype(float)
+    rows = np.repeat(np.arange(n_rows), words.shape[1])
+    return csr_array((counts, (rows, words.ravel())), (n_rows, n_words)), y
+
+
+def overlapping(n_rows, seed, n_columns=2, share=0.5):
+    """Two Gaussian classes, two deviations apart. Class 1 has that share of the rows."""
+    rng = np.random.default_rng(seed)
+    y, X = (rng.random(n_rows) < share).astype(int), rng.normal(size=(n_rows, n_columns))
+    X[:, 0] += 2 * y
+    return X, y

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from graphgeom.prototypes.base import PointGenerator, RowSelector
@@ -10,12 +11,12 @@ Y = np.array(list("bbbaaa"))
 
 
 class ThirdAndFirst(RowSelector):
-    def _select(self, points, labels):
+    def _select(self, data):
         return np.array([2, 0, 2])
 
 
 class MergeFirstTwo(PointGenerator):
-    def _summarize(self, points, labels):
+    def _summarize(self, data):
         return np.array([4]), np.array([0, 2, 1]), np.array([7, 3, 7])
 
 
@@ -47,6 +48,14 @@ def test_polars_keeps_columns_and_types():
     assert kept_labels.dtype == labels.dtype and kept_labels.to_list() == ["b", "b", "a"]
     made, _ = MergeFirstTwo().fit_resample(table, labels)
     assert made.to_dict(as_series=False) == {"u": [4, 7, 1], "v": [0, 7, 0]}
+
+
+def test_pyarrow_keeps_columns_and_types():
+    table, labels = pa.table({"u": X[:, 0], "v": X[:, 1]}), pa.chunked_array([Y])
+    kept, kept_labels = ThirdAndFirst().fit_resample(table, labels)
+    assert kept.equals(table.take([0, 2, 5])) and kept_labels.to_pylist() == ["b", "b", "a"]
+    made, _ = MergeFirstTwo().fit_resample(table, labels)
+    assert made.to_pydict() == {"u": [4, 7, 1], "v": [0, 7, 0]}
 
 
 def test_generated_points_cannot_pass_for_rows():

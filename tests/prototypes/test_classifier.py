@@ -1,15 +1,20 @@
+import pickle
+
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from imblearn.under_sampling import RandomUnderSampler
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 import graphgeom as gg
-from tests.prototypes.cases import checkerboard, rays
+from tests.prototypes.cases import checkerboard, labelled, overlapping, rays
 
 NAMES = np.array(["white", "black"])
 
@@ -20,7 +25,6 @@ def test_it_votes_as_scikit_learn_does_on_the_prototypes(selector):
     model = gg.PrototypeClassifier(selector, n_neighbors=3, random_state=0).fit(X, NAMES[y])
     peer = KNeighborsClassifier(3).fit(model.prototypes_, model.prototype_labels_)
     assert np.array_equal(model.predict(new), peer.predict(new))
-    assert np.allclose(model.predict_proba(new), peer.predict_proba(new))
 
 
 @pytest.mark.parametrize("names", ["ab", "ba"])
@@ -28,7 +32,7 @@ def test_the_nearest_voter_breaks_a_tie_and_too_few_prototypes_all_vote(names):
     model = gg.PrototypeClassifier(n_neighbors=5).fit([[0], [10]], list(names))
     shares = model.predict_proba([[1], [9]])
     assert "".join(model.predict([[1], [9]])) == names
-    assert "".join(model.classes_[shares.argmax(axis=1)]) == names and np.allclose(shares, 0.5)
+    assert "".join(model.classes_[shares.argmax(axis=1)]) == names
 
 
 def test_the_selector_selects_for_the_vote_that_is_used():
@@ -93,3 +97,40 @@ def test_a_step_may_rescale_all_edges_and_edit_a_few():
 
     X, y = checkerboard(200, 0)
     assert gg.PrototypeClassifier(graph_steps={"neighbors": stretch}).fit(X, y).score(X, y) > 0.85
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"refine": True}, {"n_neighbors": 3}, {"selector": gg.ENN()}]
+)
+def test_probabilities_are_near_the_true_ones(options):
+    (X, y), (new, truth) = overlapping(1000, 0), overlapping(3000, 1)
+    model = gg.PrototypeClassifier(random_state=0, **options).fit(X, y)
+    chances, peer = model.predict_proba(new), KNeighborsClassifier(5).fit(X, y).predict_proba(new)
+    assert len(np.unique(chances.round(2))) > 40
+    assert log_loss(truth, chances) < min(0.48, log_loss(truth, peer))  # The truth's is 0.36.
+
+
+@settings(max_examples=20)
+@given(labelled(), st.integers(1, 6), st.booleans())
+def test_the_likeliest_class_is_the_predicted_one(data, n_neighbors, refine):
+    X, y = data
+    model = gg.PrototypeClassifier(
+        gg.PrototypeSelector(0.5), n_neighbors=n_neighbors, refine=refine, random_state=0
+    )
+    chances = model.fit(X, y).predict_proba(X)
+    assert np.allclose(chances.sum(axis=1), 1) and chances.min() > 0
+    assert np.array_equal(model.classes_[chances.argmax(axis=1)], model.predict(X))
+
+
+@pytest.mark.parametrize("refine", [False, True])
+@pytest.mark.parametrize("selector", [gg.PrototypeSelector(50), gg.PSCURE(retention=50)])
+def test_a_saved_classifier_is_about_the_size_of_its_prototypes(selector, refine):
+    X, y = overlapping(600, 0, 60)
+    model = gg.PrototypeClassifier(selector, refine=refine, random_state=0).fit(X, y)
+    saved = pickle.dumps(model)
+    assert (
+        len(saved) < 1.15 * model.prototypes_.nbytes and model.graphs_ and model.selector_.graphs_
+    )
+    loaded = pickle.loads(saved)
+    assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    assert np.array_equal(loaded.selector_.sample_indices_, model.selector_.sample_indices_)

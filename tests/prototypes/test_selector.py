@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
 import graphgeom as gg
-from graphgeom.prototypes import selector as selector_module
+from graphgeom.prototypes import sampling
 from graphgeom.prototypes.budget import total_budget
 from tests.prototypes.cases import checkerboard, labelled
 from tests.strategies import seeds
@@ -81,8 +81,8 @@ def test_auto_spends_rows_where_the_problem_needs_them():
 
 
 def test_a_sampled_and_rearranged_graph_still_names_the_right_rows(monkeypatch):
-    monkeypatch.setattr(selector_module, "SMALL_SET", 100)
-    monkeypatch.setattr(selector_module, "MAX_CACHED_ROWS", 100)
+    monkeypatch.setattr(sampling, "SMALL_SET", 100)
+    monkeypatch.setattr(sampling, "MAX_CACHED_ROWS", 100)
     X, y = checkerboard(5000, 0)
     y[77] = 2
     selector = gg.PrototypeSelector(12, random_state=0).fit(X, y)
