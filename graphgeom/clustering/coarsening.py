@@ -6,18 +6,21 @@ from scipy.sparse.csgraph import connected_components
 
 from graphgeom._runtime import jit
 
+# A dense eigensolver is quick up to this size, and each piece costs about one test for a valley.
+MAX_PIECES = 1000
 # Far above rounding error and far below any real difference. Were ties between links broken by
 # number, a lattice would collapse into one long chain.
 TIE_BREAK = 1e-9
 
 
 def coarsen(
-    links: csr_array, limit: int, *, pair_all: bool = False
+    links: csr_array, limit: int, *, pair_lone: bool = False
 ) -> tuple[np.ndarray, csr_array]:
     """Join nodes along their strongest links until at most ``limit`` pieces still have a link.
 
     Each round moves only the half of the pieces that lean most on one neighbour, so a group behind
-    a bottleneck stays apart, however small. With ``pair_all``, a first round moves every node.
+    a bottleneck stays apart, however small. With ``pair_lone``, a first round moves every
+    node that has no link to itself.
 
     Returns each node's piece, and the sums of the links within and between pieces.
     """
@@ -28,17 +31,20 @@ def coarsen(
         noise = 1 + TIE_BREAK * np.random.default_rng(0).random(size)
         _strongest(links.indptr, links.indices, links.data, noise, partners, shares)
         movers = np.flatnonzero(shares)
-        if not pair_all:
-            if len(movers) <= limit:
-                return pieces, links
+        if pair_lone:
+            movers = movers[links.diagonal()[movers] == 0]
+        elif len(movers) <= limit:
+            return pieces, links
+        else:
             movers = np.argpartition(-shares, len(movers) // 2)[: len(movers) // 2]
         moves = coo_array((np.ones(len(movers)), (movers, partners[movers])), shape=links.shape)
         groups = connected_components(moves, directed=False)[1]
-        pieces, links, pair_all = groups[pieces], _contract(links, groups), False
+        pieces, links, pair_lone = groups[pieces], contract(links, groups), False
 
 
-def _contract(links: csr_array, groups: np.ndarray) -> csr_array:
-    n_nodes, n_groups = len(groups), groups.max() + 1
+def contract(links: csr_array, groups: np.ndarray) -> csr_array:
+    """The sums of the links within and between groups of nodes."""
+    n_nodes, n_groups, groups = len(groups), groups.max() + 1, groups.astype(np.int32, copy=False)
     gather = csr_array((np.ones(n_nodes), (groups, np.arange(n_nodes, dtype=groups.dtype))))
     to_groups = csr_array((links.data, groups[links.indices], links.indptr), (n_nodes, n_groups))
     return gather @ to_groups

@@ -1,4 +1,4 @@
-"""Clusters of unknown number: merge pieces, best linked first, but never across a valley."""
+"""Clusters from pieces of a graph: merge the best linked first, but never across a valley."""
 
 import heapq
 
@@ -6,28 +6,69 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from graphgeom._runtime import progress
-from graphgeom.clustering.coarsening import coarsen
-from graphgeom.clustering.links import affinities, weigh_by_density
-from graphgeom.clustering.spacing import measure_spacing
+from graphgeom.clustering.coarsening import MAX_PIECES, coarsen, contract
+from graphgeom.clustering.communities import louvain, move_nodes, null_volume
+from graphgeom.clustering.islands import part_islands
+from graphgeom.clustering.links import Weights, weigh
+from graphgeom.clustering.necks import has_neck, neck_trust
 from graphgeom.clustering.valleys import has_valley, lay_out
 from graphgeom.graphs.arrays import GraphArrays
-from graphgeom.graphs.partition import members
+from graphgeom.graphs.partition import members, renumber
 
-MAX_PIECES = 1000  # Each costs about one test. This also bounds the clusters that can touch.
+# Above modularity's usual 1, since pieces can be merged later but never split.
+RESOLUTION = 1.7
 REGROWTH = 1.5  # A parted pair is tested again last of all, unless one has grown by this factor.
 
 
-def merge_to_valleys(arrays: GraphArrays) -> np.ndarray:
-    """Label the nodes so that a valley lies between any two adjacent clusters."""
-    affinity = affinities(arrays)
-    spacing = measure_spacing(arrays, affinity)
-    pieces, links = coarsen(weigh_by_density(affinity, spacing.typical), MAX_PIECES, pair_all=True)
-    pairs = _Pairs(links, np.bincount(pieces, affinity.sum(axis=1)))
-    terrain, places = lay_out(arrays, affinity.data, spacing, pieces)
-    labels, nodes = terrain.labels, members(terrain.labels)
+def natural_clusters(arrays: GraphArrays, weights: Weights) -> np.ndarray:
+    """Label the nodes so that nodes or edges thin out between any two adjacent clusters."""
+    if (parted := part_islands(arrays, weights.spacing)) is not arrays:
+        arrays, weights = parted, weigh(parted)
+    trust = neck_trust(arrays, weights.spacing)
+    labels = _merge_to_valleys(arrays, weights, *_pieces(weights, trust), trust)
+    # A community may straddle a border, so nodes change sides once the clusters are known.
+    return move_nodes(weights.affinity, labels) if trust else labels
+
+
+def merge_to_count(affinity: csr_array, labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Merge adjacent clusters down to ``n_clusters``, each time losing the least modularity.
+
+    The graph must have no more components than that.
+    """
+    links, targets = contract(affinity, labels), np.arange(labels.max() + 1)
+    while links.shape[0] > n_clusters:
+        volumes, pairs = links.sum(axis=1), triu(links, 1, "coo")
+        best = np.argmax(pairs.data - volumes[pairs.row] * volumes[pairs.col] / volumes.sum())
+        groups = np.arange(len(volumes))
+        groups[pairs.col[best]] = pairs.row[best]
+        groups = renumber(groups)
+        links, targets = contract(links, groups), groups[targets]
+    return targets[labels]
+
+
+def _pieces(weights: Weights, trust: float) -> tuple[np.ndarray, csr_array]:
+    """Each node's piece, and the pieces' links. The less a thin cut means, the smaller they are."""
+    communities, links = np.arange(len(weights.degrees)), weights.links
+    if trust:
+        communities = louvain(weights.affinity, RESOLUTION / trust)
+        links = contract(links, communities)
+    pieces, links = coarsen(links, MAX_PIECES, pair_lone=True)
+    return pieces[communities], links
+
+
+def _merge_to_valleys(
+    arrays: GraphArrays, weights: Weights, pieces: np.ndarray, links: csr_array, trust: float
+) -> np.ndarray:
+    pairs = _Pairs(links, np.bincount(pieces, weights.degrees))
+    terrain, places = lay_out(arrays, weights.affinity.data, weights.spacing, pieces)
+    labels, nodes, total = terrain.labels, members(terrain.labels), null_volume(weights.affinity)
     for pair in progress(iter(pairs.pop, None), "merging"):
-        small, large = sorted(pair, key=lambda cluster: len(nodes[cluster]))
-        if has_valley(terrain, nodes[small], nodes[large]):
+        small, large = sorted(
+            pair, key=lambda cluster: (len(nodes[cluster]), pairs.volumes[cluster])
+        )
+        sides = terrain, nodes[small], nodes[large]
+        chance = pairs.volumes[small] * pairs.volumes[large] / total
+        if (trust and has_neck(*sides, chance, trust)) or has_valley(*sides):
             pairs.part(small, large)
         else:
             labels[nodes[small]] = large

@@ -6,15 +6,12 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import KMeans
 
-from graphgeom.clustering.coarsening import coarsen
-from graphgeom.clustering.links import affinities, weigh_by_density
-from graphgeom.clustering.spacing import measure_spacing
+from graphgeom.clustering.coarsening import MAX_PIECES, coarsen
+from graphgeom.clustering.links import weigh
 from graphgeom.graphs.arrays import GraphArrays
 from graphgeom.graphs.connectivity import shortest_bridges
 from graphgeom.graphs.partition import members
 
-# A dense eigensolver, which cannot fail to converge, is quick up to this size.
-MAX_PIECES = 1000
 PIECES_PER_CLUSTER = 4
 MAX_CLUSTERS = 1000
 KMEANS_STARTS = 10
@@ -30,9 +27,7 @@ def spectral_labels(arrays: GraphArrays, n_clusters: int, rng: np.random.Generat
             f"n_clusters={n_clusters} needs too many eigenvectors; the limit is {MAX_CLUSTERS}. "
             "Use CURE or scikit-learn's KMeans for so many clusters."
         )
-    affinity = affinities(arrays)
-    links = weigh_by_density(affinity, measure_spacing(arrays, affinity).typical)
-    pieces, links = coarsen(links, max(MAX_PIECES, PIECES_PER_CLUSTER * n_clusters))
+    pieces, links = coarsen(weigh(arrays).links, max(MAX_PIECES, PIECES_PER_CLUSTER * n_clusters))
     return _split_components(links, np.bincount(pieces), n_clusters, rng)[pieces]
 
 

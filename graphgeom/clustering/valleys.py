@@ -40,7 +40,7 @@ class Terrain(NamedTuple):
     affinity: np.ndarray
     labels: np.ndarray
     scratch: np.ndarray  # infinite between uses
-    spacing: Spacing
+    spacing: tuple[np.ndarray, np.ndarray, float]  # shortest edges, typical ones, and dispersion
 
 
 class _Side(NamedTuple):
@@ -64,15 +64,19 @@ def lay_out(
     entries = np.repeat(arrays.indptr[order] - indptr[:-1], degrees)
     entries += np.arange(len(entries))
     edges = places[arrays.indices[entries]], arrays.lengths[entries], affinity[entries]
-    spacing = Spacing(spacing.nearest[order], spacing.typical[order], spacing.dispersion)
-    return Terrain(indptr, *edges, labels[order], np.full(len(order), np.inf), spacing), places
+    nearest = np.nan_to_num(spacing.shortest[order, 0], posinf=0.0)
+    near, scratch = (
+        (nearest, spacing.typical[order], spacing.dispersion),
+        np.full(len(order), np.inf),
+    )
+    return Terrain(indptr, *edges, labels[order].astype(np.int32), scratch, near), places
 
 
 def has_valley(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> bool:
     """Whether a valley parts the clusters with these nodes. The work follows the smaller's size."""
     if len(smaller) < MIN_NODES:
         return False
-    labels, spacing = terrain.labels, terrain.spacing
+    labels = terrain.labels
     pair = int(labels[smaller[0]]), int(labels[larger[0]])
     rim = _find_rim(terrain, smaller, pair[1])
     before = labels[rim]
@@ -83,17 +87,17 @@ def has_valley(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> boo
     if min(len(nodes) for nodes, _ in walks) < MIN_NODES:
         return False
     # A chance clump could have lain anywhere in the larger cluster.
-    left = _side(walks[0], (len(smaller) + len(larger)) // 2, spacing)
-    right = _side(walks[1], len(larger), spacing)
-    return _scan(left, right, spacing.dispersion)
+    left = _side(walks[0], (len(smaller) + len(larger)) // 2, terrain)
+    right = _side(walks[1], len(larger), terrain)
+    return _scan(left, right, dispersion=terrain.spacing[2])
 
 
-def _side(walk: tuple[np.ndarray, np.ndarray], searched: int, spacing: Spacing) -> _Side:
-    nodes, depths = walk
+def _side(walk: tuple[np.ndarray, np.ndarray], searched: int, terrain: Terrain) -> _Side:
+    (nodes, depths), (nearest, typical, dispersion) = walk, terrain.spacing
     border = nodes[:BORDER_NODES]
     ranks = np.minimum(_RANKS[: _RANKS.searchsorted(len(nodes) - 1) + 1], len(nodes) - 1)
-    gap = BORDER_GAP * spacing.dispersion**2 * spacing.nearest[border].sum() / len(border)
-    narrowest = NARROWEST * spacing.typical[border].sum() / len(border)
+    gap = BORDER_GAP * dispersion**2 * nearest[border].sum() / len(border)
+    narrowest = NARROWEST * typical[border].sum() / len(border)
     return _Side(np.maximum(depths[ranks] - gap, 0), ranks, narrowest, searched)
 
 

@@ -10,8 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 import graphgeom as gg
 from graphgeom.clustering import granulation
 from graphgeom.clustering.coarsening import coarsen
-from graphgeom.clustering.links import affinities
-from graphgeom.clustering.spacing import measure_spacing
+from graphgeom.clustering.links import weigh
 from tests.strategies import clouds, grids, seeds, similarity_map
 
 counts = st.sampled_from(["auto", "inflection", 1, 2, 4])
@@ -185,8 +184,7 @@ def test_errors_name_the_cause(G, n_clusters, message):
 @pytest.mark.parametrize("n_columns", [1, 2, 4])
 def test_dispersion_tells_even_rows_from_random_ones(n_columns):
     def dispersion(X):
-        arrays = gg.to_arrays(gg.tnn_graph(X))
-        return measure_spacing(arrays, affinities(arrays)).dispersion
+        return weigh(gg.to_arrays(gg.tnn_graph(X))).spacing.dispersion
 
     even = lattice(*[round(1296 ** (1 / n_columns))] * n_columns)
     noise = np.random.default_rng(0).random(even.shape)
@@ -195,7 +193,7 @@ def test_dispersion_tells_even_rows_from_random_ones(n_columns):
 
 
 def test_coarsening_a_lattice_keeps_sums_and_makes_no_chain():
-    links = affinities(gg.to_arrays(gg.tnn_graph(lattice(40, 40), 4)))
+    links = weigh(gg.to_arrays(gg.tnn_graph(lattice(40, 40), 4))).affinity
     pieces, coarse = coarsen(links, 200)
     gather = np.eye(pieces.max() + 1)[pieces]
     assert np.allclose(coarse.toarray(), gather.T @ (links @ gather))
