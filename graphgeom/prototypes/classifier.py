@@ -24,7 +24,7 @@ from graphgeom.prototypes.weights import CLASS_WEIGHTS, ClassWeight
 
 # Rows squared times columns. Refining reads all rows, so selecting its start from a sample loses
 # little, and is given about a second of neighbour search.
-START_WORK = 4e10
+START_WORK = 2.5e10
 # What a saved classifier keeps of its selector's results: those with a row for each prototype.
 SAVED = ("sample_indices_", "kept_indices_", "generated_", "prototype_labels_", "retention_")
 
@@ -196,9 +196,8 @@ class PrototypeClassifier(ClassifierMixin, SupervisedEstimator):
 
     def _electorate(self) -> Electorate:
         labels = match_labels(self.prototype_labels_, self.classes_)
-        return Electorate.of(
-            self.prototypes_, labels, self.classes_, self.n_neighbors_, self.metric_
-        )
+        prototypes = embed(self.prototypes_, self.metric_)
+        return Electorate(prototypes, labels, self.classes_, self.n_neighbors_, self.metric_)
 
     def _cloned_selector(self, data: TrainingSet) -> Any:
         """The selector to fit, with each parameter that is set here in place of its own."""

@@ -63,14 +63,10 @@ class _Objective(NamedTuple):
         """Prototypes at ``points``, pruned if sparse and of unit length under an angular metric."""
         if issparse(points):
             points = _largest_entries(csr_array(points), self.max_entries)
-        return Prototypes(embed(points, self.metric), self.owners, "euclidean")
+        return Prototypes(embed(points, self.metric), self.owners)
 
     def margins(self, prototypes: Prototypes, rows: _Rows) -> _Margins:
-        friends = prototypes.friends(rows.points, rows.labels, self.majority)
-        enemies = prototypes.enemies(rows.points, rows.labels, self.majority)
-        distances, deciders = (
-            np.c_[f[:, -1], e[:, -1]] for f, e in zip(friends, enemies, strict=True)
-        )
+        distances, deciders = prototypes.deciders(rows.points, rows.labels, self.majority)
         log_ratios = np.log(distances + TINY) @ [-1, 1]
         return _Margins(expit(self.sharpness * log_ratios), distances, deciders)
 

@@ -2,11 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier
 
 import graphgeom as gg
 from graphgeom.prototypes import refining
+from graphgeom.prototypes.deciders import Prototypes
 from tests.prototypes.cases import checkerboard, labelled, overlapping
 from tests.strategies import seeds, similarity_map
 
@@ -91,6 +94,20 @@ def test_batches_reach_the_borders_of_a_large_set():
     start, labels = cells + np.random.default_rng(0).uniform(0.1, 0.9, (9, 2)), cells.sum(1) % 2
     moved = gg.refine_prototypes(X[order], y[order], start, labels, random_state=0)
     assert accuracy(start, labels, (X, y)) < 0.85 and accuracy(moved, labels, (X, y)) > 0.98
+
+
+@given(seeds, st.integers(1, 3), st.sampled_from([2, 20]), st.sampled_from([0, 1e7]))
+def test_the_deciders_are_the_friend_and_the_enemy_of_their_rank(seed, rank, n_columns, apart):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(80, n_columns)) + apart * rng.integers(2, size=(80, 1))
+    y = np.r_[0, np.arange(29) % 2 + 1, rng.integers(3, size=50)].astype(np.int32)
+    found = Prototypes(X[:30], y[:30]).deciders(X[30:], y[30:], rank)
+    for row, distances in enumerate(cdist(X[30:], X[:30])):
+        own = y[:30] == y[30 + row]
+        expected = [np.sort(distances[side])[:rank][-1] for side in (own, ~own)]
+        assert np.allclose(
+            [found.distances[row], distances[found.indices[row]]], expected, rtol=1e-3
+        )
 
 
 def test_named_columns_are_matched_and_mismatches_are_explained():
