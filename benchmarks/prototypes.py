@@ -3,9 +3,12 @@
 Each file has a header, numeric columns, and the class in its last column. In each fold the columns
 are scaled to [0, 1] and the prototypes are found on the training rows alone; scikit-learn's
 nearest-neighbour vote on the prototypes then classifies the test rows.
+
+With --embeddings instead, time refined prototypes against k-means centroids on generated rows.
 """
 
 import argparse
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -15,9 +18,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
 from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import MinMaxScaler, normalize
 
 import graphgeom as gg
 
@@ -25,6 +29,7 @@ VOTES = (1, 3, 5, 7)
 PAPER_VOTES = (3, 5, 7)  # The paper reports the best of these on the test folds.
 BUDGETS = (0.02, 0.085, 0.17)
 PAPER_BEST = "best of 3, 5, 7"
+N_ROWS, N_TESTED, N_COLUMNS, N_TOPICS, KEPT = 100_000, 10_000, 384, 400, 0.02
 
 Rows = tuple[np.ndarray, np.ndarray]
 
@@ -121,17 +126,60 @@ def report(scores: pd.DataFrame, output: Path) -> None:
     plot(summary, output / "prototypes_comparison.png")
 
 
+def embeddings(n_classes: int, n_rows: int) -> Rows:
+    """Unit rows in single precision, with a decaying spectrum and topics of uneven size."""
+    rng, spectrum = np.random.default_rng(0), np.arange(1, N_COLUMNS + 1) ** -0.5
+    classes, sizes = np.arange(N_TOPICS) % n_classes, rng.lognormal(0, 0.7, N_TOPICS)
+    centres = rng.normal(0, 0.3, (n_classes, N_COLUMNS))[classes]
+    centres += rng.normal(0, 0.35, centres.shape)
+    topics = rng.choice(N_TOPICS, n_rows, p=sizes / sizes.sum())
+    rotation = np.linalg.qr(rng.normal(size=(N_COLUMNS, N_COLUMNS)))[0]
+    X = (centres[topics] + rng.normal(size=(n_rows, N_COLUMNS))) * spectrum @ rotation
+    return normalize(X).astype(np.float32), classes[topics]
+
+
+def refined(X: np.ndarray, y: np.ndarray) -> Rows:
+    model = gg.PrototypeClassifier(gg.PrototypeSelector(KEPT), refine=True, random_state=0)
+    return model.fit(X, y).prototypes_, model.prototype_labels_
+
+
+def centroids(X: np.ndarray, y: np.ndarray) -> Rows:
+    classes, sizes = np.unique(y, return_counts=True)
+    counts = np.maximum(np.round(KEPT * sizes), 1).astype(int)
+    models = [
+        KMeans(k, random_state=0).fit(X[y == c]) for c, k in zip(classes, counts, strict=True)
+    ]
+    return np.vstack([model.cluster_centers_ for model in models]), np.repeat(classes, counts)
+
+
+def race_centroids(n_rows: int) -> None:
+    refined(*embeddings(10, 1000))  # Compiles the kernels.
+    for n_classes in 10, 100:
+        X, y = embeddings(n_classes, n_rows + N_TESTED)
+        for method in refined, centroids:
+            start = time.perf_counter()
+            prototypes = method(X[:n_rows], y[:n_rows])
+            seconds = time.perf_counter() - start
+            score = KNeighborsClassifier(1).fit(*prototypes).score(X[n_rows:], y[n_rows:])
+            print(f"{n_classes} classes, {method.__name__}: {seconds:.1f} s, {score:.1%} right")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="a folder of CSV files")
+    data = parser.add_mutually_exclusive_group(required=True)
+    data.add_argument("folder", type=Path, nargs="?", help="a folder of CSV files")
+    data.add_argument("--embeddings", type=int, nargs="?", const=N_ROWS, metavar="ROWS")
     parser.add_argument("--folds", type=int, default=10, help="the number of folds (default: 10)")
     parser.add_argument("--output", type=Path, default=Path(), help="where to write the results")
     arguments = parser.parse_args()
+    # A few prototypes, each of another class, look to scikit-learn like a regression target.
+    warnings.filterwarnings("ignore", "The number of unique classes")
+    if arguments.embeddings:
+        race_centroids(arguments.embeddings)
+        return
     paths = sorted(arguments.folder.glob("*.csv"))
     if not paths:
         parser.error(f"{arguments.folder} holds no .csv file")
-    # A few prototypes, each of another class, look to scikit-learn like a regression target.
-    warnings.filterwarnings("ignore", "The number of unique classes")
     scores = []
     for path in paths:
         print(f"Scoring {path.name}", flush=True)
