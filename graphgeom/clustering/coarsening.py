@@ -29,10 +29,12 @@ def coarsen(
         size = links.shape[0]
         partners, shares = np.arange(size), np.zeros(size)
         noise = 1 + TIE_BREAK * np.random.default_rng(0).random(size)
-        _strongest(links.indptr, links.indices, links.data, noise, partners, shares)
+        _strongest(*kernel_form(links), noise, partners, shares)
         movers = np.flatnonzero(shares)
         if pair_lone:
             movers = movers[links.diagonal()[movers] == 0]
+            if not len(movers):
+                return coarsen(links, limit)
         elif len(movers) <= limit:
             return pieces, links
         else:
@@ -44,10 +46,41 @@ def coarsen(
 
 def contract(links: csr_array, groups: np.ndarray) -> csr_array:
     """The sums of the links within and between groups of nodes."""
-    n_nodes, n_groups, groups = len(groups), groups.max() + 1, groups.astype(np.int32, copy=False)
-    gather = csr_array((np.ones(n_nodes), (groups, np.arange(n_nodes, dtype=groups.dtype))))
-    to_groups = csr_array((links.data, groups[links.indices], links.indptr), (n_nodes, n_groups))
-    return gather @ to_groups
+    n_groups, groups = groups.max() + 1, groups.astype(np.int32, copy=False)
+    nodes = np.argsort(groups.astype(np.min_scalar_type(n_groups)), kind="stable")
+    size = min(links.nnz, int(n_groups) ** 2)
+    sums = np.zeros(size), np.empty(size, np.int32), np.zeros(n_groups + 1, np.int64)
+    _add_up(*kernel_form(links), groups, nodes, np.full(n_groups, -1), *sums)
+    return csr_array((*sums[:2], sums[2].astype(links.indptr.dtype)), (n_groups, n_groups))
+
+
+def kernel_form(links: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A matrix's three arrays, always of the same types, so that kernels are compiled once."""
+    return links.indptr.astype(np.int64), links.indices.astype(np.int32, copy=False), links.data
+
+
+@jit
+def _add_up(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    links: np.ndarray,
+    groups: np.ndarray,
+    nodes: np.ndarray,
+    slots: np.ndarray,
+    sums: np.ndarray,
+    targets: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """Fill a row of ``sums`` for each group. None is empty, and ``nodes`` lists them in order."""
+    count = 0
+    for node in nodes:
+        for entry in range(indptr[node], indptr[node + 1]):
+            other = groups[indices[entry]]
+            if slots[other] < starts[groups[node]]:
+                slots[other], targets[count] = count, other
+                count += 1
+            sums[slots[other]] += links[entry]
+        starts[groups[node] + 1] = count
 
 
 @jit

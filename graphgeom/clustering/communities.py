@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphgeom._runtime import jit
-from graphgeom.clustering.coarsening import contract
+from graphgeom.clustering.coarsening import contract, kernel_form
 
 # A larger graph is judged as if it had this many nodes. Otherwise its communities would grow with
 # it, and swallow small clusters.
@@ -35,10 +35,9 @@ def move_nodes(links: csr_array, labels: np.ndarray, price: float = 0.0) -> np.n
     Nodes move in order of degree, so their numbering matters only in ties. Emptied groups vanish.
     """
     labels, degrees = labels.astype(np.int64), links.sum(axis=1)
-    graph = links.indptr.astype(np.int64), links.indices.astype(np.int32, copy=False), links.data
     scratch = np.ones(len(labels), bool), np.zeros(len(labels)), np.empty_like(labels)
     order, volumes = np.argsort(-degrees, kind="stable"), np.bincount(labels, degrees)
-    _sweep(*graph, degrees, order, price, labels, volumes, *scratch)
+    _sweep(*kernel_form(links), degrees, order, price, labels, volumes, *scratch)
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 

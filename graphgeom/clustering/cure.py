@@ -78,6 +78,11 @@ class CURE(ClusterMixin, GraphEstimator):
     graphs_ : dict of networkx.Graph
         ``"merges"`` is the merge tree. Its leaves are the sampled rows.
 
+    See Also
+    --------
+    cure_tree, cut_merge_tree : The two steps, as functions.
+    SpectralGranulation : Finds the number of clusters too.
+
     Examples
     --------
     >>> import graphgeom as gg
@@ -130,7 +135,18 @@ class CURE(ClusterMixin, GraphEstimator):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster the rows of ``X``."""
+        """Cluster the rows of ``X``.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_rows, n_columns)
+        y : ignored
+
+        Returns
+        -------
+        CURE
+            This estimator, fitted.
+        """
         with self._fitting():
             points = self._points(X, reset=True, min_rows=2)
             check_count(self.n_clusters, len(points))
@@ -151,7 +167,17 @@ class CURE(ClusterMixin, GraphEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The cluster of each row's nearest clustered row."""
+        """Label new rows.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        ndarray of int
+            The cluster of each row's nearest clustered row.
+        """
         return self._map_rows(self._nearest_labels, X)
 
     def _nearest_labels(self, queries: np.ndarray) -> np.ndarray:

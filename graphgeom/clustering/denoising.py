@@ -25,6 +25,16 @@ def drop_sparse_nodes(G: nx.Graph, classes: Any = None) -> nx.Graph:
     classes : sequence, optional
         A class for each node, in the order of ``list(G)``. A class that would vanish stays whole.
 
+    Returns
+    -------
+    networkx.Graph
+        A new graph of the nodes that are kept, with their labels.
+
+    See Also
+    --------
+    snn_density : The density that is sorted.
+    PSCURE : Denoises in this way before it selects prototypes.
+
     Examples
     --------
     >>> import graphgeom as gg

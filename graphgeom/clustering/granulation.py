@@ -81,7 +81,14 @@ def spectral_granules(
 
 
 def _counted_clusters(arrays: GraphArrays, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The clusters that the graph has, merged or split to a given number."""
+    """The clusters that the graph has, merged or split to a given number.
+
+    Components come first, whether or not ``added`` edges span the gaps between them.
+    """
+    added = arrays.edge_values("added", default=0.0) != 0
+    labels = (arrays.keep_edges(~added) if added.any() else arrays).components()
+    if labels.max() + 1 == count:
+        return labels
     if arrays.components().max() + 1 >= count:
         return spectral_labels(arrays, count, rng)
     weights = weigh(arrays)

@@ -21,6 +21,7 @@ from graphgeom.graphs.search import MAX_TREE_COLUMNS
 # Each pass leaves a third of the clusters. CURE's authors found that partitions can be merged this
 # far before rows of different clusters meet.
 REDUCTION = 3
+LAST_PASS = 200  # So few clusters merge sooner than a further search tree is built.
 # After the first pass, a cluster of at most this many rows has grown too slowly to be real.
 SLOW_SIZE = 2
 # In many columns no search tree prunes, and the time grows with the square of the rows.
@@ -51,8 +52,23 @@ def cure_tree(
 
     Node ``i`` is row ``i``, and each merge adds a node joined to its two parts. Nodes have ``pos``
     (the mean), ``size``, ``step`` (0 for a row, then 1, 2, ... in order of merging) and
-    ``distance`` (between the parts' representatives). The parameters are those of `CURE`;
-    partitions are runs of consecutive rows. With ``drop_slow``, the result is a forest.
+    ``distance`` (between the parts' representatives).
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (n_rows, n_columns)
+    representatives, n_representatives, theta, shrink, n_partitions, drop_slow, n_jobs
+        As in `CURE`. Here, partitions are runs of consecutive rows.
+
+    Returns
+    -------
+    networkx.Graph
+        The merge tree; with ``drop_slow``, a forest.
+
+    See Also
+    --------
+    cut_merge_tree : Turns the tree into clusters.
+    CURE : Both steps, on a sample of the rows.
 
     Examples
     --------
@@ -82,9 +98,8 @@ def cure_tree(
             clusters = clusters.keep(clusters.sizes > SLOW_SIZE)
         while (n_clusters := len(clusters.names)) > 1:
             first_name = len(points) + sum(len(merges.sizes) for merges in passes)
-            clusters, merges = merge_down(
-                clusters, _n_merges(n_clusters), first_name, rule, float(shrink)
-            )
+            n_merges = _n_merges(n_clusters) if n_clusters > LAST_PASS else n_clusters - 1
+            clusters, merges = merge_down(clusters, n_merges, first_name, rule, float(shrink))
             passes.append(merges)
     return _tree_arrays(points, Merges(*map(np.concatenate, zip(*passes, strict=True)))).to_graph()
 
@@ -100,11 +115,19 @@ def cut_merge_tree(T: nx.Graph, n_clusters: int, min_size: int = 1) -> np.ndarra
     ----------
     T : networkx.Graph
         A tree or forest whose nodes have a ``step``, as from `cure_tree`.
+    n_clusters : int
+        The number of clusters.
+    min_size : int
+        The fewest rows of a cluster that counts.
 
     Returns
     -------
     ndarray
         A label for each node of step 0, in the order of ``list(T)``; -1 in a smaller cluster.
+
+    See Also
+    --------
+    cure_tree : Builds the tree.
 
     Examples
     --------
@@ -213,7 +236,7 @@ def _parents_and_sizes(arrays: GraphArrays, steps: np.ndarray) -> tuple[np.ndarr
 
 
 def _cut_times(arrays: GraphArrays, steps: np.ndarray) -> np.ndarray:
-    """The steps after which to cut: none before the last of the opening merges of equal rows."""
+    """The steps after which the tree may be cut: those by which equal rows have merged."""
     moved = np.maximum(steps[arrays.sources], steps[arrays.indices])[arrays.lengths > 0]
     times = np.unique(steps)
     return times[np.searchsorted(times, moved.min(initial=np.inf)) - 1 :]

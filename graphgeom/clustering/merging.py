@@ -119,7 +119,8 @@ class _Pairs:
         # The root of a volume stands for its surface. Undivided, a large cluster would swallow its
         # neighbour piece by piece.
         strength = self.links[a][b] / min(self.volumes[a], self.volumes[b]) ** 0.5
-        waits = all(
-            self.volumes[pair[0]] < REGROWTH * self.parted.get(pair, 0) for pair in ((a, b), (b, a))
+        waits = (a, b) in self.parted and all(
+            self.volumes[one] < REGROWTH * self.parted[one, other]
+            for one, other in ((a, b), (b, a))
         )
         heapq.heappush(self.heap, (waits, -strength, a, b, self.versions[a], self.versions[b]))

@@ -18,6 +18,9 @@ from graphgeom.graphs.subspace import MAX_DIRECTIONS, MIN_NOISE_DIRECTIONS, NOIS
 # On a strand, a node's shortest edge is about a tenth of its longest; in many dimensions, where
 # chance breaks nothing, the two are alike.
 STRAND_RATIO = 0.5
+# The mean step to a node's neighbours over the root mean square one: 0.85 at the tip of a line, 0.6
+# at the edge of a sheet.
+ONE_SIDED = 0.6
 WIDEST_BREAK = 3  # In longest edges. Chance gaps are rarely more than one, and hardly ever two.
 PROBE_ROWS = 4 * MAX_DIRECTIONS  # Enough to see whether the signal fills more directions than that.
 
@@ -34,7 +37,7 @@ def granulation_graph(
 
     Of equal rows, only the first is a node. Under the Euclidean metric, principal directions that
     hold only even noise are projected away, in ``pos`` too. Narrow gaps between components, which
-    chance leaves along a thin strand, are spanned by edges of similarity 0.
+    chance leaves along a thin strand, are spanned by edges with ``added=True`` and similarity 0.
 
     Parameters
     ----------
@@ -66,7 +69,7 @@ def granulation_graph(
         if not arrays.lengths.all():  # The metric, or the projection, takes more rows for equal.
             groups = arrays.keep_edges(arrays.lengths == 0).components()
             arrays = build(arrays.rows[np.unique(groups, return_index=True)[1]])
-        return _mend_breaks(arrays).to_graph()
+        return arrays.to_graph()
 
 
 def _distinct_rows(points: Matrix, metric: str) -> np.ndarray:
@@ -94,8 +97,8 @@ def _build(
         return replace(arrays, nodes=rows.tolist())
     if metric == "euclidean" and isinstance(points, np.ndarray) and (space := _signal(points)):
         signal = np.einsum("ij,jk->ik", points - space.origin, space.axes)
-        return to_arrays(graph(signal)).with_node_data(pos=space.restore(signal))
-    return to_arrays(graph(points))
+        return _mend_breaks(to_arrays(graph(signal))).with_node_data(pos=space.restore(signal))
+    return _mend_breaks(to_arrays(graph(points)))
 
 
 def _signal(points: np.ndarray) -> Subspace | None:
@@ -123,16 +126,13 @@ def _has_no_floor(points: np.ndarray) -> bool:
 def _mend_breaks(arrays: GraphArrays) -> GraphArrays:
     """Join components across narrow gaps, so that the valley test can judge those too.
 
-    A line of random rows breaks a graph of ten neighbours about once in ten thousand rows. The
-    added edges have no similarity.
+    A line of random rows breaks a graph of ten neighbours about once in ten thousand rows.
     """
     components = arrays.components()
     if not components.any() or "pos" not in arrays.node_data:
         return arrays
-    shortest, longest = (
-        extreme.reduceat(arrays.lengths, arrays.indptr[:-1]) for extreme in (np.minimum, np.maximum)
-    )
-    nodes = np.flatnonzero(shortest < STRAND_RATIO * longest)
+    longest = np.maximum.reduceat(arrays.lengths, arrays.indptr[:-1])
+    nodes = _strand_tips(arrays, longest)
     gaps, across = nearest_neighbors(
         arrays.positions[nodes], 1, metric=arrays.metric, groups=components[nodes]
     )
@@ -141,5 +141,23 @@ def _mend_breaks(arrays: GraphArrays) -> GraphArrays:
     facing &= gaps <= WIDEST_BREAK * np.maximum(longest[nodes], longest[nodes[across]])
     if not facing.any():
         return arrays
-    columns = {"weight": gaps[facing], "similarity": np.zeros(facing.sum())}
+    added = np.ones(facing.sum(), bool)
+    columns = {"weight": gaps[facing], "similarity": np.zeros(len(added)), "added": added}
+    arrays = arrays.with_edge_data(added=np.zeros(len(arrays.indices), bool))
     return arrays.add_edges(nodes[facing], nodes[across[facing]], columns)
+
+
+def _strand_tips(arrays: GraphArrays, longest: np.ndarray) -> np.ndarray:
+    """The nodes whose neighbours lie at very different distances, and to one side."""
+    shortest = np.minimum.reduceat(arrays.lengths, arrays.indptr[:-1])
+    nodes = np.flatnonzero(shortest < STRAND_RATIO * longest)
+    listed = arrays.indices[
+        arrays.indptr[nodes, None] + np.arange(arrays.graph_data["n_neighbors"])
+    ]
+    offsets, total = np.zeros((len(nodes), arrays.positions.shape[1])), np.zeros(len(nodes))
+    own = arrays.positions[nodes]
+    for column in listed.T:
+        step = arrays.positions.take(column, axis=0) - own
+        offsets += step
+        total += np.einsum("ij,ij->i", step, step)
+    return nodes[np.einsum("ij,ij->i", offsets, offsets) > ONE_SIDED**2 * listed.shape[1] * total]

@@ -29,6 +29,21 @@ def max_min_representatives(X: Any, theta: float = 0.5) -> np.ndarray:
     ``D``. Then the row farthest from all chosen is added while it is more than ``theta * D`` away.
     So every row ends within ``theta * D`` of a representative.
 
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (n_rows, n_columns)
+    theta : float
+        Between 0 and 1. Lower gives more representatives.
+
+    Returns
+    -------
+    ndarray of int
+        Row numbers.
+
+    See Also
+    --------
+    CURE : Chooses such rows for each cluster, with ``representatives="max-min"``.
+
     Examples
     --------
     >>> import graphgeom as gg
