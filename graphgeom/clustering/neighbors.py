@@ -10,10 +10,10 @@ import numpy as np
 from graphgeom._parameters import JOBS, check_parameter
 from graphgeom._runtime import running
 from graphgeom._validation import Matrix, check_points
+from graphgeom.clustering.noise_floor import signal_space
 from graphgeom.graphs.arrays import GraphArrays, to_arrays
 from graphgeom.graphs.builders import tnn_graph
 from graphgeom.graphs.search import nearest_neighbors
-from graphgeom.graphs.subspace import MAX_DIRECTIONS, MIN_NOISE_DIRECTIONS, NOISE_CEILING, Subspace
 
 # On a strand, a node's shortest edge is about a tenth of its longest; in many dimensions, where
 # chance breaks nothing, the two are alike.
@@ -22,7 +22,6 @@ STRAND_RATIO = 0.5
 # at the edge of a sheet.
 ONE_SIDED = 0.6
 WIDEST_BREAK = 3  # In longest edges. Chance gaps are rarely more than one, and hardly ever two.
-PROBE_ROWS = 4 * MAX_DIRECTIONS  # Enough to see whether the signal fills more directions than that.
 
 
 def granulation_graph(
@@ -95,32 +94,10 @@ def _build(
         points = points[np.ix_(rows, rows)] if metric == "precomputed" else points[rows]
         arrays = _build(points, n_neighbors, metric, approximate, np.arange(len(rows)))
         return replace(arrays, nodes=rows.tolist())
-    if metric == "euclidean" and isinstance(points, np.ndarray) and (space := _signal(points)):
+    if metric == "euclidean" and isinstance(points, np.ndarray) and (space := signal_space(points)):
         signal = np.einsum("ij,jk->ik", points - space.origin, space.axes)
         return _mend_breaks(to_arrays(graph(signal))).with_node_data(pos=space.restore(signal))
     return _mend_breaks(to_arrays(graph(points)))
-
-
-def _signal(points: np.ndarray) -> Subspace | None:
-    """The few directions above a floor of noise, if the rows have such a floor.
-
-    Many columns of noise make all edges about equally long, and each hop a false valley.
-    """
-    if points.shape[1] <= MIN_NOISE_DIRECTIONS or _has_no_floor(points):
-        return None
-    space = Subspace.of_signal(points)
-    return space if space.axes.shape[1] < min(points.shape[1], MAX_DIRECTIONS) else None
-
-
-def _has_no_floor(points: np.ndarray) -> bool:
-    """Whether a few rows already show that the costly search for principal axes would fail."""
-    probe = points[:: max(len(points) // PROBE_ROWS, 1)][:PROBE_ROWS]
-    if min(probe.shape) < PROBE_ROWS:
-        return False
-    probe = probe - probe.mean(axis=0)
-    variances = np.linalg.eigvalsh(probe @ probe.T)[::-1]
-    edge = (1 + np.sqrt(PROBE_ROWS / probe.shape[1])) ** 2 * variances[MAX_DIRECTIONS:].mean()
-    return bool(variances[MAX_DIRECTIONS] > min(edge, NOISE_CEILING * variances[0]))
 
 
 def _mend_breaks(arrays: GraphArrays) -> GraphArrays:
