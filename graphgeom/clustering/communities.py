@@ -13,14 +13,9 @@ MAX_SWEEPS = 30  # Nearly all nodes have settled long before.
 MIN_GAIN = 1e-9  # Of a node's degree: far above rounding error, which must move no node.
 
 
-def null_volume(affinity: csr_array) -> float:
-    """The ``V`` such that chance links groups of volumes ``a`` and ``b`` by ``a * b / V``."""
-    return float(affinity.data.sum() or 1.0) * min(MAX_NODES / affinity.shape[0], 1)
-
-
 def louvain(affinity: csr_array, resolution: float) -> np.ndarray:
     """Label the nodes for high modularity. Nodes and whole communities move by turns."""
-    price = resolution / null_volume(affinity)
+    price = resolution * max(affinity.shape[0] / MAX_NODES, 1) / (affinity.data.sum() or 1.0)
     labels = move_nodes(affinity, np.arange(affinity.shape[0]), price)
     while True:
         groups = move_nodes(contract(affinity, labels), np.arange(labels.max() + 1), price)

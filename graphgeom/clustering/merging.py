@@ -1,4 +1,4 @@
-"""Clusters from pieces of a graph: merge the best linked first, but never across a valley."""
+"""Clusters from pieces of a graph: merge the best linked, but never across a valley or a neck."""
 
 import heapq
 
@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, triu
 
 from graphgeom._runtime import progress
 from graphgeom.clustering.coarsening import MAX_PIECES, coarsen, contract
-from graphgeom.clustering.communities import louvain, move_nodes, null_volume
+from graphgeom.clustering.communities import louvain, move_nodes
 from graphgeom.clustering.islands import part_islands
 from graphgeom.clustering.links import Weights, weigh
 from graphgeom.clustering.necks import has_neck, neck_trust
@@ -59,9 +59,9 @@ def _pieces(weights: Weights, trust: float) -> tuple[np.ndarray, csr_array]:
 def _merge_to_valleys(
     arrays: GraphArrays, weights: Weights, pieces: np.ndarray, links: csr_array, trust: float
 ) -> np.ndarray:
-    pairs = _Pairs(links, np.bincount(pieces, weights.degrees))
+    pairs = _Pairs(links, np.bincount(pieces, weights.degrees), trust)
     terrain, places = lay_out(arrays, weights.affinity.data, weights.spacing, pieces)
-    labels, nodes, total = terrain.labels, members(terrain.labels), null_volume(weights.affinity)
+    labels, nodes, total = terrain.labels, members(terrain.labels), weights.degrees.sum()
     for pair in progress(iter(pairs.pop, None), "merging"):
         small, large = sorted(
             pair, key=lambda cluster: (len(nodes[cluster]), pairs.volumes[cluster])
@@ -80,7 +80,8 @@ def _merge_to_valleys(
 class _Pairs:
     """Adjacent clusters, best linked first. A pair comes up again whenever one of them grows."""
 
-    def __init__(self, links: csr_array, volumes: np.ndarray) -> None:
+    def __init__(self, links: csr_array, volumes: np.ndarray, trust: float) -> None:
+        self.trust = trust
         self.volumes = volumes.tolist()
         self.versions = [0] * len(volumes)
         self.links: list[dict[int, float]] = [{} for _ in volumes]
@@ -116,9 +117,10 @@ class _Pairs:
             self._push(target, other)
 
     def _push(self, a: int, b: int) -> None:
-        # The root of a volume stands for its surface. Undivided, a large cluster would swallow its
-        # neighbour piece by piece.
-        strength = self.links[a][b] / min(self.volumes[a], self.volumes[b]) ** 0.5
+        # The root of a volume stands for its surface. In a small world the larger one's counts too,
+        # since it touches every cluster and would swallow them piece by piece.
+        small, large = sorted((self.volumes[a], self.volumes[b]))
+        strength = self.links[a][b] / (small * large**self.trust) ** 0.5
         waits = (a, b) in self.parted and all(
             self.volumes[one] < REGROWTH * self.parted[one, other]
             for one, other in ((a, b), (b, a))

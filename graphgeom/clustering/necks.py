@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from graphgeom._runtime import jit
 from graphgeom.clustering.spacing import Spacing, obeys_triangle_inequality
-from graphgeom.clustering.valleys import Terrain
+from graphgeom.clustering.valleys import Terrain, nodes_near
 from graphgeom.graphs.arrays import GraphArrays
 
 # Random rows in fewer dimensions, as in the plane, leave gaps that hardly an edge crosses.
@@ -25,11 +25,13 @@ NECK_RATIO, EXCESS_POWER = 0.7, 0.4
 MAX_NECK_RATIO = 0.97  # Single nodes make shallower dips.
 DIFFUSION_STEPS = 8  # Enough to cross a community.
 LAZINESS = 0.3  # The share that stays at each step; without any, a bipartite graph oscillates.
+# Of the larger cluster, this many times the smaller's nodes take part, and at least so many.
+SIZE_REACH, MIN_REACH = 4, 1000
 UNREACHED = 1e-12  # A node whose lean has moved less has no place in the order.
 
 
 def neck_trust(arrays: GraphArrays, spacing: Spacing) -> float:
-    """How deep chance leaves a graph's cuts: from 0 on strands and sheets to 1 in a small world.
+    """How far a thin cut can be believed: from 0 on strands and sheets to 1 in a small world.
 
     A graph with neither positions nor lengths has no space that could explain a thin cut.
     """
@@ -58,21 +60,25 @@ def has_neck(
     terrain: Terrain, smaller: np.ndarray, larger: np.ndarray, chance: float, trust: float
 ) -> bool:
     """Whether a neck parts the clusters with these nodes, which ``chance`` would link so much."""
-    inside, link = _links_from(terrain, smaller, terrain.labels[larger[0]])
+    other, reach = int(terrain.labels[larger[0]]), max(SIZE_REACH * len(smaller), MIN_REACH)
+    inside, link = _links_from(terrain, smaller, other)
     ratio = trust * min(NECK_RATIO * (chance / link) ** EXCESS_POWER, MAX_NECK_RATIO)
-    # The slopes are no lower than the cut around one average node, which settles most pairs.
-    return link < ratio * inside / len(smaller) or _dip(terrain, smaller, larger) < ratio
+    if link < ratio * inside / len(smaller):  # No slope is lower than the cut around one node.
+        return True
+    near = larger if len(larger) <= reach else nodes_near(terrain, smaller, other, reach)
+    return _dip(terrain, smaller, near) < ratio
 
 
 def _dip(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> float:
     """The thinnest cut near the border, as a share of the thickest on its lower side."""
     nodes = np.concatenate([smaller, larger])
     graph = _subgraph(terrain, nodes)
-    lean, spare = (np.arange(len(nodes)) >= len(smaller)).astype(float), np.empty(len(nodes))
+    lean = (np.arange(len(nodes) + 1) >= len(smaller)).astype(float)
+    spare = np.empty_like(lean)
     for _ in range(DIFFUSION_STEPS):
         _diffuse(*graph, lean, spare)
         lean, spare = spare, lean
-    order = np.argsort(lean)
+    order = np.argsort(lean[:-1])
     _outflows(*graph, lean, spare)
     cuts, lean = np.cumsum(spare[order])[:-1], lean[order]
     cuts[(lean[1:] < UNREACHED) | (lean[:-1] > 1 - UNREACHED)] = 0
@@ -83,9 +89,12 @@ def _dip(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> float:
 
 
 def _subgraph(terrain: Terrain, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The affinities among ``nodes`` in compressed sparse rows, numbered by their place there."""
+    """The affinities among ``nodes`` in compressed sparse rows, numbered by their place there.
+
+    One further node, whose row is empty, stands for the rest of the last node's cluster.
+    """
     size = (terrain.indptr[nodes + 1] - terrain.indptr[nodes]).sum()
-    graph = np.zeros(len(nodes) + 1, np.int64), np.empty(size, np.uint32), np.empty(size)
+    graph = np.zeros(len(nodes) + 2, np.int64), np.empty(size, np.uint32), np.empty(size)
     terrain.scratch[nodes] = np.arange(len(nodes))
     _copy_inner_edges(terrain, nodes, *graph)
     terrain.scratch[nodes] = np.inf
@@ -95,7 +104,7 @@ def _subgraph(terrain: Terrain, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
 @jit
 def _links_from(terrain: Terrain, nodes: np.ndarray, other: int) -> tuple[float, float]:
     """The affinity of the edges from a cluster's ``nodes`` to itself, and to ``other``."""
-    indptr, indices, _, affinity, labels, _, _ = terrain
+    indptr, indices, _, affinity, labels = terrain[:5]
     inside = link = 0.0
     for node in nodes:
         for entry in range(indptr[node], indptr[node + 1]):
@@ -108,14 +117,16 @@ def _links_from(terrain: Terrain, nodes: np.ndarray, other: int) -> tuple[float,
 def _copy_inner_edges(
     terrain: Terrain, nodes: np.ndarray, starts: np.ndarray, targets: np.ndarray, links: np.ndarray
 ) -> None:
-    indptr, indices, _, affinity, _, places, _ = terrain
+    indptr, indices, _, affinity, labels, places = terrain[:6]
     count = 0
     for i in range(len(nodes)):
         for entry in range(indptr[nodes[i]], indptr[nodes[i] + 1]):
-            if places[indices[entry]] < np.inf:
-                targets[count], links[count] = places[indices[entry]], affinity[entry]
+            other = indices[entry]
+            if places[other] < np.inf or labels[other] == labels[nodes[-1]]:
+                targets[count] = places[other] if places[other] < np.inf else len(nodes)
+                links[count] = affinity[entry]
                 count += 1
-        starts[i + 1] = count
+        starts[i + 1] = starts[i + 2] = count
 
 
 @jit

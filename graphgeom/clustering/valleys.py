@@ -6,12 +6,12 @@ neck and a dip in density all show there in the same way, in any dimension: as a
 border that holds fewer nodes per unit of depth than the windows on both sides of it.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
 from graphgeom._runtime import jit
+from graphgeom.clustering.heap import pop, push
 from graphgeom.clustering.spacing import Spacing
 from graphgeom.graphs.arrays import GraphArrays
 
@@ -41,6 +41,8 @@ class Terrain(NamedTuple):
     labels: np.ndarray
     scratch: np.ndarray  # infinite between uses
     spacing: tuple[np.ndarray, np.ndarray, float]  # shortest edges, typical ones, and dispersion
+    keys: np.ndarray  # room for a heap
+    items: np.ndarray
 
 
 class _Side(NamedTuple):
@@ -69,7 +71,8 @@ def lay_out(
         (nearest, spacing.typical[order], spacing.dispersion),
         np.full(len(order), np.inf),
     )
-    return Terrain(indptr, *edges, labels[order].astype(np.int32), scratch, near), places
+    heap = np.empty(len(entries)), np.empty(len(entries), np.int64)
+    return Terrain(indptr, *edges, labels[order].astype(np.int32), scratch, near, *heap), places
 
 
 def has_valley(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> bool:
@@ -92,6 +95,12 @@ def has_valley(terrain: Terrain, smaller: np.ndarray, larger: np.ndarray) -> boo
     return _scan(left, right, dispersion=terrain.spacing[2])
 
 
+def nodes_near(terrain: Terrain, smaller: np.ndarray, other: int, limit: int) -> np.ndarray:
+    """At most ``limit`` nodes of the cluster ``other``: those nearest to the nodes ``smaller``."""
+    rim = _find_rim(terrain, smaller, other)
+    return _walk(terrain, rim, other, int(terrain.labels[smaller[0]]), limit)[0]
+
+
 def _side(walk: tuple[np.ndarray, np.ndarray], searched: int, terrain: Terrain) -> _Side:
     (nodes, depths), (nearest, typical, dispersion) = walk, terrain.spacing
     border = nodes[:BORDER_NODES]
@@ -104,7 +113,7 @@ def _side(walk: tuple[np.ndarray, np.ndarray], searched: int, terrain: Terrain) 
 @jit
 def _find_rim(terrain: Terrain, nodes: np.ndarray, other: int) -> np.ndarray:
     """Both ends of the edges from ``nodes`` to the cluster ``other``."""
-    indptr, indices, _, _, labels, seen, _ = terrain
+    indptr, indices, labels, seen = terrain.indptr, terrain.indices, terrain.labels, terrain.scratch
     rim = []
     for node in nodes:
         for entry in range(indptr[node], indptr[node + 1]):
@@ -122,7 +131,7 @@ def _find_rim(terrain: Terrain, nodes: np.ndarray, other: int) -> np.ndarray:
 @jit
 def _lean(terrain: Terrain, rim: np.ndarray, own: int, other: int) -> np.ndarray:
     """Each node's lean to ``own`` after two steps of diffusion. A ragged border hides dips."""
-    indptr, indices, _, affinity, labels, latest, _ = terrain
+    indptr, indices, _, affinity, labels, latest = terrain[:6]
     lean = np.empty(len(rim))
     for step in range(2):
         for i in range(len(rim)):
@@ -139,26 +148,34 @@ def _lean(terrain: Terrain, rim: np.ndarray, own: int, other: int) -> np.ndarray
     return lean
 
 
-@jit
 def _walk(
     terrain: Terrain, rim: np.ndarray, own: int, other: int, limit: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shallowest nodes of ``own`` and their depths, by Dijkstra's method from mid-edge."""
-    indptr, indices, lengths, _, labels, best, _ = terrain
-    heap = [(np.inf, np.int64(rim[0]))]
+    nodes, depths = np.empty(limit, np.int64), np.empty(limit)
+    count = _settle(terrain, rim, own, other, nodes, depths)
+    terrain.scratch[nodes[:count]] = np.inf
+    return nodes[:count], depths[:count]
+
+
+@jit
+def _settle(
+    terrain: Terrain, rim: np.ndarray, own: int, other: int, nodes: np.ndarray, depths: np.ndarray
+) -> int:
+    """Fill ``nodes`` and ``depths`` as far as the cluster allows, and return how far."""
+    indptr, indices, lengths, _, labels, best, _, keys, items = terrain
+    size = count = np.int64(0)
     for node in rim:
         for entry in range(indptr[node], indptr[node + 1]):
-            for inner, outer in (
-                (node, np.int64(indices[entry])),
-                (np.int64(indices[entry]), node),
-            ):
-                if labels[inner] == own and labels[outer] == other:  # noqa: SIM102
-                    if lengths[entry] / 2 < best[inner]:
-                        best[inner] = lengths[entry] / 2
-                        heapq.heappush(heap, (best[inner], inner))
-    nodes, depths, count = np.empty(limit, np.int64), np.empty(limit), 0
-    while count < limit and heap[0][0] < np.inf:
-        depth, node = heapq.heappop(heap)
+            inner, outer = node, np.int64(indices[entry])
+            if labels[inner] == other:
+                inner, outer = outer, inner
+            if labels[inner] == own and labels[outer] == other and lengths[entry] / 2 < best[inner]:
+                best[inner] = lengths[entry] / 2
+                size = push(keys, items, size, best[inner], inner)
+    while size and count < len(nodes):
+        depth, node = keys[0], items[0]
+        size = pop(keys, items, size)
         if depth == best[node]:
             nodes[count], depths[count] = node, depth
             count += 1
@@ -166,12 +183,10 @@ def _walk(
                 inner = np.int64(indices[entry])
                 if depth + lengths[entry] < best[inner] and labels[inner] == own:
                     best[inner] = depth + lengths[entry]
-                    heapq.heappush(heap, (best[inner], inner))
-    for _, node in heap:
-        best[node] = np.inf
-    for node in nodes[:count]:
-        best[node] = np.inf
-    return nodes[:count], depths[:count]
+                    size = push(keys, items, size, best[inner], inner)
+    for i in range(size):
+        best[items[i]] = np.inf
+    return count
 
 
 @jit

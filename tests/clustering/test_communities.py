@@ -182,3 +182,38 @@ def test_louvain_reaches_the_modularity_that_networkx_does(seed):
     communities = [np.flatnonzero(column) for column in gather.T]
     best = nx.community.modularity(G, nx.community.louvain_communities(G, seed=0))
     assert nx.community.modularity(G, communities) > best - 0.08
+
+
+def test_a_large_blob_in_many_columns_is_one_cluster():
+    X = np.random.default_rng(0).normal(size=(20_000, 7))
+    assert gg.SpectralGranulation().fit(X).n_clusters_ == 1
+
+
+def test_a_small_community_holds_out_beside_a_far_larger_one():
+    G = nx.random_partition_graph([2500, 40], 0.008, 0.0008, seed=0)
+    G.add_edges_from((2500 + u, 2500 + v) for u, v in nx.gnp_random_graph(40, 0.4, seed=0).edges)
+    assert adjusted_rand_score(np.arange(2540) >= 2500, gg.spectral_granules(G)) > 0.95
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 10])
+def test_tiny_groups_are_found_whole(n_columns):
+    y = np.repeat(np.arange(12), [3, 4, 5, 6] * 3)
+    X = np.random.default_rng(0).normal(60 * y[:, None], size=(len(y), n_columns))
+    assert np.array_equal(gg.SpectralGranulation().fit_predict(X), y)
+
+
+def test_only_an_even_floor_of_noise_is_projected_away():
+    def rank(X):
+        return np.linalg.matrix_rank(np.cov(gg.to_arrays(gg.granulation_graph(X)).positions.T))
+
+    X = np.random.default_rng(0).normal(size=(500, 40))
+    assert rank(X * np.r_[20, 10, np.ones(38)]) == 3
+    assert rank(X * 0.85 ** np.arange(40)) == 40
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_one_of_two_overlapping_blobs_does_not_swallow_the_other(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=5000)
+    X = rng.normal(size=(5000, 20)) + 2.83 * np.eye(20)[y]
+    assert adjusted_rand_score(y, gg.spectral_granules(gg.tnn_graph(X))) > 0.8
