@@ -22,7 +22,9 @@ N_SOURCES = 4  # The nodes from which paths are measured.
 # A neck is a dip to this share of its slopes, between clusters that are linked as chance would link
 # them. The share falls with this power of any excess in their link, and rises with a lack.
 NECK_RATIO, EXCESS_POWER = 0.7, 0.4
-MAX_NECK_RATIO = 0.97  # Single nodes make shallower dips.
+# Single nodes make shallower dips than this. Times trust ** 1.5, it lies below the dips that chance
+# makes among even random rows, which reach about 0.45 in four dimensions and 0.75 in seven.
+MAX_NECK_RATIO = 0.97
 DIFFUSION_STEPS = 8  # Enough to cross a community.
 LAZINESS = 0.3  # The share that stays at each step; without any, a bipartite graph oscillates.
 # Of the larger cluster, this many times the smaller's nodes take part, and at least so many.
@@ -62,7 +64,7 @@ def has_neck(
     """Whether a neck parts the clusters with these nodes, which ``chance`` would link so much."""
     other, reach = int(terrain.labels[larger[0]]), max(SIZE_REACH * len(smaller), MIN_REACH)
     inside, link = _links_from(terrain, smaller, other)
-    ratio = trust * min(NECK_RATIO * (chance / link) ** EXCESS_POWER, MAX_NECK_RATIO)
+    ratio = trust * min(NECK_RATIO * (chance / link) ** EXCESS_POWER, MAX_NECK_RATIO * trust**0.5)
     if link < ratio * inside / len(smaller):  # No slope is lower than the cut around one node.
         return True
     near = larger if len(larger) <= reach else nodes_near(terrain, smaller, other, reach)

@@ -186,7 +186,7 @@ def _settle(
                     size = push(keys, items, size, best[inner], inner)
     for i in range(size):
         best[items[i]] = np.inf
-    return count
+    return int(count)
 
 
 @jit
