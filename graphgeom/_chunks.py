@@ -1,16 +1,14 @@
 """Dask arrays and DataFrames, handled chunk by chunk. Dask is imported only on use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 lazy import dask
 lazy import dask.array as da
 
 from graphgeom._runtime import on_one_thread
-
-Result = TypeVar("Result")
 
 FAN_IN = 8  # The results that one task combines.
 
@@ -44,16 +42,39 @@ def reduce_chunks[T](
     weights: Any = None,
 ) -> T:
     """Compute ``function(chunk, its weights)`` on the workers, and combine the results there."""
-    X = whole_rows(X)
-    chunks = _delayed_chunks(X)
-    shares = [None] * len(chunks) if weights is None else _delayed_weights(weights, X, chunks)
-    compute, merge = (
-        dask.delayed(partial(on_one_thread, f), traverse=False) for f in (function, combine)
-    )
-    results = [compute(chunk, share) for chunk, share in zip(chunks, shares, strict=True)]
+    results, merge = [_task(function)(*pair) for pair in _weighted(X, weights)], _task(combine)
     while len(results) > 1:
         results = [merge(results[i : i + FAN_IN]) for i in range(0, len(results), FAN_IN)]
     return results[0].compute()
+
+
+def shuffle_chunks[Piece, T](
+    split: Callable[[Any, Any], list[Piece]],
+    finish: Callable[[list[Piece]], T],
+    n_groups: int,
+    X: Any,
+    weights: Any = None,
+) -> list[T]:
+    """Cut each chunk into a piece for each group, and finish each group's pieces on a worker."""
+    pieces = [_task(split, nout=n_groups)(*pair) for pair in _weighted(X, weights)]
+    return list(dask.compute(*(_task(finish)(list(group)) for group in zip(*pieces, strict=True))))
+
+
+def map_tasks[Item, T](function: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+    """Call ``function`` on each item, on Dask's workers."""
+    held = (dask.delayed(partial(on_one_thread, function, item), traverse=False) for item in items)
+    return list(dask.compute(*(task() for task in held)))
+
+
+def _task(function: Callable[..., Any], **options: Any) -> Any:
+    return dask.delayed(partial(on_one_thread, function), traverse=False, **options)
+
+
+def _weighted(X: Any, weights: Any) -> list[tuple[Any, Any]]:
+    """Each chunk with its weights."""
+    chunks = _delayed_chunks(X := whole_rows(X))
+    shares = [None] * len(chunks) if weights is None else _delayed_weights(weights, X, chunks)
+    return list(zip(chunks, shares, strict=True))
 
 
 def _delayed_chunks(X: Any) -> list[Any]:

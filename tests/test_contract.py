@@ -177,7 +177,7 @@ def test_joblib_keeps_the_graphs_and_they_can_be_saved_and_drawn(estimator, tmp_
         assert nx.utils.graphs_equal(gg.read_graphml(tmp_path / "graph"), model.graphs_[stage])
         assert gg.plot(G).has_data()
     assert len(gg.plot(model, X).collections[0].get_offsets()) == len(X)
-    panels = gg.plotting.plot_stages(model, X).axes
+    panels = gg.plot_stages(model, X).axes
     assert [ax.get_title() for ax in panels] == [*model.graphs_, "result"]
 
 

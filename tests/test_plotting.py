@@ -187,7 +187,7 @@ def test_a_graph_without_positions_is_drawn_at_an_embedding():
 
 
 def test_all_stages_stand_side_by_side(model):
-    figure = gg.plotting.plot_stages(model, SAMPLE.X, color="position")
+    figure = gg.plot_stages(model, SAMPLE.X, color="position")
     *panels, bar = figure.axes
     assert [ax.get_title() for ax in panels] == [*model.graphs_, "result"]
     assert bar.get_ylabel() == "position"

@@ -28,7 +28,7 @@ class Clusters(NamedTuple):
     points: np.ndarray  # the representatives
     owners: np.ndarray  # the cluster of each representative, ascending
 
-    def keep(self, keep: np.ndarray) -> "Clusters":
+    def keep(self, keep: np.ndarray) -> Clusters:
         """Only the clusters marked in ``keep``."""
         held = (self.owners != GONE) & keep[self.owners]
         owners = (np.cumsum(keep) - 1)[self.owners[held]]

@@ -1,7 +1,5 @@
 """Vectors, segments and polylines as arrays."""
 
-import math
-
 import numpy as np
 
 
@@ -9,9 +7,13 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...j,...j->...", a, b)
 
 
+def norm(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(dot(vectors, vectors))
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Directions; a zero vector stays zero."""
-    size = np.sqrt(dot(vectors, vectors))[..., None]
+    size = norm(vectors)[..., None]
     return vectors / np.where(size > 0, size, 1.0)
 
 
@@ -28,35 +30,28 @@ def foot(
     step, offset = stops - starts, points - starts
     square = dot(step, step)
     along = (dot(offset, step) / np.where(square > 0, square, 1.0)).clip(0, 1)
-    offset = offset - along[..., None] * step
-    return along, np.sqrt(dot(offset, offset))
+    return along, norm(offset - along[..., None] * step)
 
 
 def arc_lengths(vertices: np.ndarray) -> np.ndarray:
     """The distance along a polyline to each of its vertices."""
-    steps = vertices[1:] - vertices[:-1]
-    lengths = np.zeros(len(vertices))
-    np.cumsum(np.sqrt(dot(steps, steps)), out=lengths[1:])
-    return lengths
+    return running_total(norm(vertices[1:] - vertices[:-1]))
 
 
-def interpolate(at: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`numpy.interp` for rows of values."""
-    place = np.interp(at, known, np.arange(len(known)))
-    before = np.minimum(place.astype(np.intp), len(known) - 2)
-    return values[before] + (place - before)[:, None] * (values[before + 1] - values[before])
+def running_total(values: np.ndarray) -> np.ndarray:
+    """The sums of the first 0, 1, 2, ... values."""
+    return np.cumulative_sum(values, include_initial=True)
 
 
-def midpoints(values: np.ndarray) -> np.ndarray:
-    return (values[1:] + values[:-1]) / 2
+def ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The integers of several ranges in turn: which range each is from, and the integer."""
+    counts = stops - starts
+    owner = np.arange(len(counts)).repeat(counts)
+    return owner, np.arange(len(owner)) + (stops - counts.cumsum())[owner]
 
 
-def turning(vertices: np.ndarray) -> float:
-    """The sum of a polyline's turns, in radians."""
-    steps = vertices[1:] - vertices[:-1]
-    return float(angle(steps[:-1], steps[1:]).sum())
-
-
-def noise_reach(n_across: int) -> float:
-    """The distance that Gaussian noise rarely exceeds, in root mean squares: 3 in the plane."""
-    return 1 + 2 / math.sqrt(n_across)
+def group_means(groups: np.ndarray, values: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
+    """The weighted mean of the rows of ``values`` in each of ``n`` groups; 0 for an empty one."""
+    total = np.bincount(groups, weights, n)
+    share = weights / np.where(total > 0, total, 1.0)[groups]
+    return np.column_stack([np.bincount(groups, share * column, n) for column in values.T])

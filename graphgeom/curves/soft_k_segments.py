@@ -4,14 +4,12 @@ from typing import Any, ClassVar, Self
 
 from graphgeom._estimator import GraphSteps
 from graphgeom._parameters import POSITIVE, Number, Whole
-from graphgeom.curves.adaptive import is_tame
-from graphgeom.curves.hamiltonian import MAX_PIECES, hamiltonian_path
-from graphgeom.curves.ksegments import soft_segments
-from graphgeom.curves.model import CurveModel
-from graphgeom.curves.space import Space
+from graphgeom.curves.fitting import FittedCurves
+from graphgeom.curves.published.hamiltonian import MAX_PIECES, hamiltonian_path
+from graphgeom.curves.published.ksegments import soft_segments
 
 
-class SoftKSegments(CurveModel):
+class SoftKSegments(FittedCurves):
     """One curve of straight segments through all the data, whether or not they have gaps.
 
     Segments are inserted one at a time where they most reduce the squared distance, refitted with
@@ -36,8 +34,12 @@ class SoftKSegments(CurveModel):
 
     Attributes
     ----------
-    graph_, curves_, labels_, graphs_
+    graph_, curves_, network_, labels_, graphs_
         As in `PrincipalCurves`.
+
+    See Also
+    --------
+    PrincipalCurves : Finds gaps, loops and branches too.
 
     Examples
     --------
@@ -77,18 +79,20 @@ class SoftKSegments(CurveModel):
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """Find the curve."""
         with self._fitting():
-            rows, space = self._rows(X, sample_weight), Space()
-            summary = rows.summary()
-            tame = summary.take(is_tame(summary.points))
+            data = self._read(X, sample_weight)
+            sample, space = data.sample, data.space
             segments = soft_segments(
-                tame.points,
-                tame.weights,
+                space.inward(sample.points),
+                sample.weights,
                 n_segments=None if self.n_segments == "auto" else int(self.n_segments),
                 max_segments=self.max_segments,
                 noise=self.noise,
                 angle_penalty=self.angle_penalty,
             )
             segments = self._stage_in(space, "segments", segments)
-            links = hamiltonian_path(segments, angle_penalty=self.angle_penalty)
-            self._finish(self._stage_in(space, "links", links), space, rows)
+            self._stage_in(
+                space, "links", hamiltonian_path(segments, angle_penalty=self.angle_penalty)
+            )
+            self._adopt(self.graphs_["links"])
+            self._label(data.X)
         return self

@@ -51,11 +51,19 @@ class Subspace:
     def of_signal(cls, points: np.ndarray) -> Self:
         """The principal axes without the empty ones, and without all but one of pure noise."""
         whole = cls.principal(points)
-        variances = whole.variances[whole.variances >= NEGLIGIBLE * whole.variances[0]]
-        edge = NOISE_MARGIN * (1 + np.sqrt(len(variances) / len(points))) ** 2
-        n_noise = np.sum(variances < min(edge * np.median(variances), NOISE_CEILING * variances[0]))
-        dropped = n_noise - 1 if n_noise >= MIN_NOISE_DIRECTIONS else 0
-        return whole.leading(min(len(variances) - dropped, MAX_DIRECTIONS))
+        count, n_noise = whole.count_axes(points.shape, NEGLIGIBLE, NOISE_CEILING)
+        return whole.leading(min(count - max(n_noise - 1, 0), MAX_DIRECTIONS))
+
+    def count_axes(self, shape: tuple[int, ...], floor: float, ceiling: float) -> tuple[int, int]:
+        """How many axes of a table of this shape are not empty, and how many of those are noise.
+
+        ``floor`` and ``ceiling`` are shares of the largest variance: an axis below the first is
+        empty, and none above the second is noise.
+        """
+        variances = self.variances[self.variances >= floor * self.variances[0]]
+        edge = NOISE_MARGIN * (1 + np.sqrt(len(variances) / max(shape))) ** 2
+        n_noise = int(np.sum(variances < min(edge * np.median(variances), ceiling * variances[0])))
+        return len(variances), n_noise if n_noise >= MIN_NOISE_DIRECTIONS else 0
 
     def leading(self, count: int) -> Self:
         return type(self)(self.origin, self.axes[:, :count].copy(), self.variances[:count])

@@ -123,7 +123,7 @@ def plot_stages(model: Any, X: Any = None, *, color: Any = None, embedding: Any 
     --------
     >>> import graphgeom as gg
     >>> X = gg.datasets.make_curves("wave", 300, random_state=0).X
-    >>> figure = gg.plotting.plot_stages(gg.SoftKSegments().fit(X), X)
+    >>> figure = gg.plot_stages(gg.SoftKSegments().fit(X), X)
     >>> [ax.get_title() for ax in figure.axes]
     ['segments', 'links', 'result']
     """

@@ -1,0 +1,1 @@
+"""From segments to a network: moves that geometry proposes and the score accepts."""

@@ -1,0 +1,1 @@
+"""Finished curves: positions on them, roots, lineages and exports."""

@@ -1,0 +1,120 @@
+"""Choosing each place's scale: from fine to coarse, a candidate takes over where it scores more."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphgeom._runtime import jit
+from graphgeom.curves.schema import Network
+from graphgeom.curves.score.model import Cells, Fit, Prices, fit_network
+from graphgeom.curves.segments.level_sets import MIN_CELLS, level_sets
+from graphgeom.curves.segments.levels import Level
+
+RUNG = 1.5  # Between scales. Strands that can be told apart at all stay so over a wider range.
+EVIDENCE = 6.0  # The most rows that count within one width along a strand; see `_crowding`.
+WALL = 5.0  # How many times more it takes to end a tube within its wall than another strand.
+SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
+
+
+class Choice(NamedTuple):
+    """For each cell of the neighbour graph, what the best candidate so far makes of it."""
+
+    scale: np.ndarray
+    cell: np.ndarray  # its cell at that scale; the numbers of different scales differ
+    on_ridge: np.ndarray
+    unit: np.ndarray  # how many of its rows count as one
+    gain: np.ndarray  # in nats for each row
+    cost: np.ndarray  # its share of the prices
+
+
+def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
+    """Try each scale from the ``finest`` that cells allow, until the graph has too few cells."""
+    n, scale, prices = len(finest), float(np.quantile(finest, 0.01)), Prices()
+    member, n_cells = np.arange(n), n
+    best = Choice(
+        np.full(n, scale), member.copy(), np.zeros(n, bool), np.ones(n), *np.zeros((2, n))
+    )
+    while len(level.mass) >= MIN_CELLS and len(level.indices):
+        labels = level.gathered(scale)
+        level, member = level.merged(labels), labels[member]
+        uphill = level.ridges(scale)
+        on_ridge = uphill == np.arange(len(uphill))
+        usable = on_ridge & (np.bincount(member, finest <= scale) > 0)
+        network, start = level_sets(level, np.full(len(usable), scale), usable)
+        if len(network.edges):
+            fit = fit_network(
+                network, cells.tempered(best.unit), prices, start=start[uphill][member]
+            )
+            rows = _take_over(fit, best, prices)
+            best.scale[rows], best.cell[rows] = scale, n_cells + member[rows]
+            best.on_ridge[rows] &= on_ridge[member[rows]]
+        scale, n_cells = RUNG * scale, n_cells + len(usable)
+    return best
+
+
+def chosen_network(level: Level, choice: Choice) -> Network:
+    """The level sets of the graph in which each place has its own scale."""
+    _, first, labels = np.unique(choice.cell, return_index=True, return_inverse=True)
+    usable = np.bincount(labels, choice.on_ridge) > 0
+    return level_sets(level.merged(labels), choice.scale[first], usable)[0]
+
+
+def _take_over(fit: Fit, best: Choice, prices: Prices) -> np.ndarray:
+    """Record in ``best`` the cells of the stretches that beat it, and return those cells."""
+    network, count, mass = fit.network, fit.profiles.count, fit.cells.mass
+    membership, price, crowding = fit.membership, fit.price - count, _crowding(fit)
+    gain = fit.gain / mass - membership
+    advantage = fit.per_edge(mass * (gain - best.gain) + best.cost) - price
+    toll = prices.end * np.maximum(crowding, 1) * np.where(fit.profiles.radius > 0, WALL, 1)
+    _vote(network.around, advantage.copy(), toll, np.zeros(2 * len(toll)), advantage)
+    won = advantage > 0
+    price += prices.end * (network.at_vertices(~won) > 0)[network.edges].sum(axis=1)
+    # An edge's rows share its price, and those of its strand whatever is left.
+    rate = price / np.maximum(count, 1)
+    left = network.per_strand((price - rate * count) * won)
+    rate += (left / (network.per_strand(count * won) + 1e-9))[network.strand]
+    crowding *= fit.per_edge(membership * mass * best.unit) / (count + 1e-9)
+    beside = crowding[network.around >> 1] * (network.degrees[network.edges.ravel()] == 2)
+    crowding = np.maximum(crowding, SPREAD * np.maximum(beside[::2], beside[1::2]))
+    rows = np.flatnonzero(np.append(won, False)[fit.feet.edge])
+    edge, membership = fit.feet.edge[rows], membership[rows]
+    best.gain[rows], best.cost[rows] = gain[rows], membership * mass[rows] * rate[edge]
+    best.unit[rows], best.on_ridge[rows] = (
+        np.maximum(crowding[edge] * membership, 1),
+        membership > 0.5,
+    )
+    return rows
+
+
+def _crowding(fit: Fit) -> np.ndarray:
+    """How many times `EVIDENCE` rows each edge has within its width.
+
+    No cross-section fits real rows exactly. With rows enough, any misfit would pay for further
+    strands, so beyond a point more rows may sharpen a curve but must not add to the evidence.
+    """
+    lengths = fit.network.lengths + 1e-12
+    width = np.sqrt(fit.profiles.variance + fit.profiles.radius**2)
+    return fit.profiles.usual * np.minimum(width / lengths, 1) / EVIDENCE
+
+
+@jit
+def _vote(
+    around: np.ndarray,
+    advantage: np.ndarray,
+    toll: np.ndarray,
+    heard: np.ndarray,
+    belief: np.ndarray,
+) -> None:
+    """Each edge's advantage, given a ``toll`` wherever neighbours differ: max-product messages."""
+    for sweep in range(6):
+        for i in range(len(advantage)):
+            e = len(advantage) - 1 - i if sweep & 1 else i
+            belief[e] = advantage[e]
+            for half in range(2 * e, 2 * e + 2):
+                other, total, count = around[half], 0.0, 0
+                while other != half:
+                    limit = toll[other >> 1]
+                    total += min(max(advantage[other >> 1] + heard[other ^ 1], -limit), limit)
+                    other, count = around[other], count + 1
+                heard[half] = total / max(count, 1)
+                belief[e] += heard[half]

@@ -1,0 +1,1 @@
+"""From a rough network to smooth curves."""

@@ -1,0 +1,129 @@
+"""Smooth curves, and what their graph says about the rows around them."""
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from graphgeom._parameters import Number, check_parameter
+from graphgeom._runtime import progress, running
+from graphgeom.curves.cloud import Cloud
+from graphgeom.curves.linking.moves import Proposer
+from graphgeom.curves.linking.trials import try_moves
+from graphgeom.curves.score.model import Fit, Prices, fit_network
+from graphgeom.curves.score.profiles import Section
+from graphgeom.curves.score.spacing import respaced
+from graphgeom.curves.smoothing.strands import smoothed
+
+SMOOTHNESS = Number(1e-6, 1e6)
+ROUNDS = 2  # The rough network is fitted already, so more change little.
+PRICES = Prices(
+    memory=50.0
+)  # With the shape settled, steady widths are worth more than local ones.
+DOUBT = 20.0  # In nats: the best margin that chance gives a false strand, among the many tried.
+NOISE = 3.0  # In deviations. However much clutter there is, a nearer row is not taken for it.
+
+
+def smooth_curves(G: nx.Graph, X: Any, *, smoothness: float = 1.0) -> nx.Graph:
+    """Replace each strand of a network by a spline through the middle of its rows.
+
+    The topology stays as it is, and so do nodes with ``pinned=True``.
+
+    Parameters
+    ----------
+    G, X
+        As for `refine_network`.
+    smoothness : float
+        Above 1 for stiffer curves than the rows call for, below 1 for looser; try 10 and 0.1.
+
+    Returns
+    -------
+    networkx.Graph
+        Nodes have the noise's standard deviation as ``width``, the share of all rows for each unit
+        of length as ``density``, and the distance beyond which a row is clutter as ``reach``; in a
+        tube also its radius, ``hollow``. Edges have their rows' ``count`` and root mean square
+        distance, ``radius``, and their strand's ``confidence``.
+
+    See Also
+    --------
+    refine_network : Finds the topology.
+    PrincipalCurves.from_graph : Makes a model of the result.
+
+    Examples
+    --------
+    >>> import graphgeom as gg, numpy as np
+    >>> X = np.c_[np.cos(np.r_[0:3:60j]), np.sin(np.r_[0:3:60j])]
+    >>> rough = gg.link_segments(gg.segment_graph([[(1, 0), (0, 1)], [(0, 1), (-1, 0)]]))
+    >>> round(gg.smooth_curves(rough, X).size("weight"), 1)
+    3.0
+    """
+    check_parameter("smoothness", smoothness, SMOOTHNESS)
+    with running():
+        cloud = Cloud.of(X, G)
+        rough = respaced(cloud.fit(cloud.read(G), 0), cloud.prices)
+        # The grain guards the topology from lattices. Here it would only blunt exact corners.
+        cells, network = cloud.cells._replace(grain=cloud.cells.grain / 2), rough.network
+        fit = fit_network(network, cells, PRICES, rounds=0)
+        for _ in progress(range(ROUNDS), "smoothing"):
+            fit = fit_network(smoothed(fit, PRICES, smoothness), cells, PRICES, rounds=0)
+        return _described(fit, cloud, _confidence(rough, cloud.prices), G)
+
+
+def _confidence(fit: Fit, prices: Prices) -> np.ndarray:
+    """For each strand, from 0 to 1, by the margin with which it beats its own absence."""
+    network, proposer = fit.network, Proposer(fit)
+    margin = network.per_strand(fit.per_edge(fit.gain) - fit.price)
+    if network.n_strands > 1:
+        moves = proposer.all_of([Proposer.drops])
+        margin[network.strand[moves.start]] = -try_moves(proposer, moves, prices).gain
+    return -np.expm1(-np.maximum(margin, 0) / DOUBT)
+
+
+def _described(fit: Fit, cloud: Cloud, confidence: np.ndarray, G: nx.Graph) -> nx.Graph:
+    network, found, frame = fit.network, fit.profiles, cloud.frame
+    section, stretch = Section.of(network.vertices.shape[1]), frame.stretch(network.vertices)
+    mass, clutter = fit.membership * fit.cells.mass, fit.cells.clutter[0]
+    held, n_hidden = (
+        fit.per_edge(mass) + 1e-100,
+        max(frame.n_columns - network.vertices.shape[1], 0),
+    )
+    hidden = np.average(cloud.residuals, weights=mass + 1e-100)
+    # Noise across the frame's axes may differ from strand to strand, as cell types do.
+    beside = (network.per_strand(fit.per_edge(mass * cloud.residuals)) / network.per_strand(held))[
+        network.strand
+    ]
+    beside = np.maximum(beside, hidden)
+    contrast = np.maximum(found.height / clutter, 1) ** (1 / section.power) - 1
+    reach = found.radius + np.sqrt(
+        found.variance
+        * np.maximum(section.freedom * contrast, (NOISE - 1 + np.sqrt(section.across)) ** 2)
+    )
+    reach = np.sqrt(reach**2 + beside * (1 + 2 * NOISE / np.sqrt(max(n_hidden, 1))) ** 2)
+    nodes = {
+        "width": np.sqrt((section.across * found.width**2 + beside) / (section.across + n_hidden)),
+        "reach": np.maximum(reach, network.lengths / np.maximum(found.usual, 0.5)),
+    } | ({"hollow": found.radius} if found.radius.any() else {})
+    nodes = {name: network.at_vertices(values) * stretch for name, values in nodes.items()}
+    share = mass.sum() / fit.cells.mass.sum() / found.expected.sum()
+    nodes["density"] = (
+        share
+        * network.at_vertices(found.expected)
+        / (network.at_vertices(network.lengths) * stretch + 1e-100)
+    )
+    square = (
+        fit.per_edge(mass * (fit.feet.distance**2 + fit.cells.scatter + cloud.residuals)) / held
+    )
+    edges = {
+        "count": fit.per_edge(cloud.counts * (fit.feet.distance <= reach[fit.feet.edge]))
+        .round()
+        .astype(np.intp),
+        "radius": np.sqrt(square) * stretch[network.edges[:, 0]],
+        "confidence": confidence[network.strand],
+    }
+    curves = cloud.write(network, nodes, edges, G)
+    strays = max(fit.cells.mass.sum() - mass.sum(), 0.5) / fit.cells.mass.sum() / cloud.volume
+    thickness = np.log(2 * np.pi * np.e * hidden / max(n_hidden, 1) + 1e-100) / 2
+    curves.graph["log_clutter"] = float(
+        np.log(strays) - n_hidden * thickness - frame.n_columns * np.log(frame.unit)
+    )
+    return curves

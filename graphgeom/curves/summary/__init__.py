@@ -1,0 +1,1 @@
+"""From rows, in memory or in chunks, to the neighbour graph of their cells."""
