@@ -42,7 +42,7 @@ def test_digits_are_found_and_their_count_does_no_harm():
 
 
 def test_a_community_that_straddles_a_border_is_shared_out():
-    G, y = planted(2, 500, 0.03, 0.003, seed=1)
+    G, y = planted(2, 500, 0.03, 0.005)
     assert adjusted_rand_score(y, gg.spectral_granules(G)) > 0.97
 
 
@@ -105,12 +105,12 @@ def test_similarities_are_affinities_and_results_follow_the_order_of_the_nodes()
 
 
 @given(seeds, st.lists(st.integers(3, 12), min_size=2, max_size=6), st.sampled_from([1, 2, 5, 40]))
-def test_tiny_well_parted_groups_are_clusters(seed, sizes, n_columns):
+def test_no_cluster_mixes_tiny_well_parted_groups(seed, sizes, n_columns):
     rng = np.random.default_rng(seed)
     y = np.repeat(np.arange(len(sizes)), sizes)
     X = rng.uniform(-1, 1, (len(y), n_columns)) + 100 * y[:, None]
     labels = gg.SpectralGranulation().fit_predict(X)
-    assert len(set(zip(y, labels, strict=True))) == labels.max() + 1  # No cluster mixes groups.
+    assert len(set(zip(y, labels, strict=True))) == labels.max() + 1
 
 
 @pytest.mark.parametrize("n_columns", [2, 20])
