@@ -207,10 +207,10 @@ class PrototypeClassifier(ClassifierMixin, SupervisedEstimator):
                 f"selector={selector!r} is not valid. Set selector to None or to an "
                 "estimator with fit_resample, such as PrototypeSelector()."
             )
-        shared = {"graph_steps", "random_state"}.intersection(selector.get_params())
+        shared = {"graph_steps", "metric", "random_state"}.intersection(selector.get_params())
         settings: dict[str, Any] = {}
         if isinstance(selector, PrototypeSelector):
-            shared |= {"n_neighbors", "metric", "class_weight"}
+            shared |= {"n_neighbors", "class_weight"}
             settings["metric"] = graph_metric(data.graph, selector.metric)
             if self.refine and selector.sample_size is None:
                 row_length = max(data.points.size / len(data.labels), 1)
@@ -225,7 +225,8 @@ class PrototypeClassifier(ClassifierMixin, SupervisedEstimator):
                 _check_euclidean(self.selector_.metric, "refine=True")
             return self.selector_.n_neighbors, self.selector_.metric
         name = type(self.selector_).__name__
-        metric = self.metric or graph_metric(data.graph, "euclidean")
+        own = getattr(self.selector_, "metric", "euclidean")
+        metric = self.metric or graph_metric(data.graph, own)
         _check_euclidean(metric, name)
         if not self.refine and (self.class_weight is not None or np.ptp(data.weights)):
             raise ValueError(

@@ -110,16 +110,18 @@ def _pick(
 ) -> None:
     """``keys`` and ``listed`` are room for one row's nearest friends and enemies."""
     for row in range(len(products)):
-        keys[:], listed[:], limit = np.inf, -1, np.inf
+        limit = np.inf
+        for rank in range(keys.shape[1]):
+            keys[0, rank] = keys[1, rank] = np.inf
         for column in range(len(owners)):
             key, side = norms[column] - products[row, column], owners[column] != labels[row]
             if key < limit or not side:
                 offer(keys, listed, np.int64(side), np.float64(key), column)
                 limit = keys[1, -1]
         for side in range(2):
-            for place in listed[side]:
-                if place >= 0:
-                    deciders[row, side] = place
+            for rank in range(keys.shape[1]):
+                if keys[side, rank] < np.inf:
+                    deciders[row, side] = listed[side, rank]
 
 
 @jit(fastmath={"reassoc"})

@@ -13,9 +13,9 @@ from graphgeom._parameters import Number, Seed, Whole, make_rng
 from graphgeom.graphs.arrays import to_arrays
 from graphgeom.prototypes.base import RowSelector
 from graphgeom.prototypes.budget import AMOUNTS, class_budgets, total_budget
-from graphgeom.prototypes.labels import node_labels
 from graphgeom.prototypes.margin import margin_search
 from graphgeom.prototypes.measuring import ROW_METRICS, graph_metric
+from graphgeom.prototypes.rows import distinct
 from graphgeom.prototypes.sampling import arrange_rows, draw_rows, graph_size
 from graphgeom.prototypes.sizing import smallest_share
 from graphgeom.prototypes.training import TrainingSet
@@ -159,7 +159,7 @@ class PrototypeSelector(RowSelector):
             budgets = retention * np.bincount(labels) / len(rows)
         G = self._neighbor_graph(data, rows, labels, budgets, rng)
         if not isinstance(retention, Mapping):  # A class that a step removed still gets its row.
-            retention -= len(classes) - len(node_labels(to_arrays(G))[0])
+            retention -= len(classes) - len(distinct(data.labels[to_arrays(G).rows]))
         return np.array(
             margin_search(
                 G,

@@ -89,7 +89,8 @@ def _offer_edges(
 ) -> None:
     for node in range(len(rows)):
         for entry in range(indptr[node], indptr[node + 1]):
-            offer(distances, rows, node, lengths[entry], indices[entry])
+            if lengths[entry] <= distances[node, -1]:  # Most are not, and this is quicker.
+                offer(distances, rows, node, lengths[entry], indices[entry])
 
 
 @jit
