@@ -12,6 +12,7 @@ from graphgeom._frames import column_names, select_columns
 from graphgeom._parameters import JOBS, Seed, Whole, check_parameter, make_rng
 from graphgeom._runtime import progress, running
 from graphgeom._validation import Matrix, check_points, check_weights
+from graphgeom.graphs.search import MAX_TREE_COLUMNS
 from graphgeom.prototypes.deciders import Prototypes
 from graphgeom.prototypes.labels import encode_labels, match_labels
 from graphgeom.prototypes.measuring import SQUARED, embed
@@ -24,8 +25,11 @@ REFINABLE = ("euclidean", *SQUARED)  # The gradient of these points from a proto
 # A step of 1 would take a prototype all the way to the mean of the rows that pull it. Steps shrink
 # evenly to nothing; more than twenty no longer raise held-out accuracy.
 N_STEPS, FIRST_STEP = 20, 0.5
-# A step reads all rows of a small set. A large one is read in batches, this many times in all.
+# A step reads all rows of a small set. A large one is read in batches, at least so often in all.
 MIN_BATCH, N_PASSES = 4096, 1.5
+# Rows in a batch for each prototype. With fewer, single rows throw it about. The higher number
+# gains up to a point more, so it is used in few columns, where searching is cheap.
+LEAST_BATCHED, MOST_BATCHED = 4, 16
 MEMORY = 0.9  # Of a prototype's last load: what still counts if the next batch hardly touches it.
 # Rows that pull in unrelated directions give a squared gradient equal to the sum of their own.
 # Well below that, they balance one another, and further steps would only fit them one by one.
@@ -105,7 +109,7 @@ def refine_prototypes(
     sample_weight : array-like of shape (n_rows,), optional
         How much each class and each row counts.
     random_state : int, Generator or RandomState, optional
-        Draws the batches, if there are more than 4,096 rows.
+        Draws the batches of a large set.
     n_jobs : int, optional
         The most threads to use; by default all cores.
 
@@ -150,12 +154,13 @@ def refine_prototypes(
         metric,
         SPARSE_ROWS_KEPT * -(-points.size // points.shape[0]),
     )
-    batches = _batches(rows, make_rng(random_state))
+    size = _batch_size(len(rows.labels), points.shape[1], len(owners))
+    batches = _batches(rows, size, make_rng(random_state))
     with running(n_jobs):
         placed = objective.place(start)
         if len(classes) > 1:  # Without an enemy there is no margin.
             placed = _centre(objective, placed, rows, next(batches))
-            placed = _ascend(objective, placed, batches, len(rows.labels) <= MIN_BATCH)
+            placed = _ascend(objective, placed, batches, len(rows.labels) <= size)
     return placed.points
 
 
@@ -182,12 +187,16 @@ def _voting_rows(data: TrainingSet, classes: np.ndarray, metric: str) -> _Rows:
     return _Rows(embed(points, metric), labels[counted], data.weights[counted] / data.weights.max())
 
 
-def _batches(rows: _Rows, rng: np.random.Generator) -> Iterator[_Rows]:
+def _batch_size(n_rows: int, n_columns: int, n_prototypes: int) -> int:
+    for_each = MOST_BATCHED if n_columns <= MAX_TREE_COLUMNS else LEAST_BATCHED
+    return max(MIN_BATCH, int(N_PASSES * n_rows / N_STEPS), for_each * n_prototypes)
+
+
+def _batches(rows: _Rows, size: int, rng: np.random.Generator) -> Iterator[_Rows]:
     """One batch for centring and one for each step. A row is drawn in proportion to its weight."""
-    if len(rows.labels) <= MIN_BATCH:
+    if len(rows.labels) <= size:
         yield from repeat(rows, N_STEPS + 1)
         return
-    size = max(MIN_BATCH, int(N_PASSES * len(rows.labels) / N_STEPS))
     ends = np.cumsum(rows.weights)
     marks = np.linspace(0, ends[-1], (N_STEPS + 1) * size, endpoint=False)
     for drawn in rng.permutation(np.searchsorted(ends, marks, side="right")).reshape(-1, size):

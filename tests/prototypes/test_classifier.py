@@ -134,3 +134,9 @@ def test_a_saved_classifier_is_about_the_size_of_its_prototypes(selector, refine
     loaded = pickle.loads(saved)
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
     assert np.array_equal(loaded.selector_.sample_indices_, model.selector_.sample_indices_)
+
+
+def test_a_kept_row_does_not_vouch_for_itself():
+    model = gg.PrototypeClassifier(gg.PrototypeSelector(1.0)).fit(*overlapping(500, 0))
+    new, truth = overlapping(2000, 1)
+    assert log_loss(truth, model.predict_proba(new)) < 0.5

@@ -122,3 +122,25 @@ def test_named_columns_are_matched_and_mismatches_are_explained():
     ]:
         with pytest.raises(ValueError, match=message):
             gg.refine_prototypes(X, y, *start)
+
+
+def test_batches_grow_with_the_number_of_prototypes(monkeypatch):
+    monkeypatch.setattr(refining, "MIN_BATCH", 1)
+    (X, y), test = checkerboard(2000, 0), checkerboard(5000, 1)
+    start = gg.PrototypeSelector(60, random_state=0).fit_resample(X, y)
+    moved = gg.refine_prototypes(X, y, *start, random_state=0)
+    assert accuracy(moved, start[1], test) >= accuracy(*start, test)
+
+
+def test_prototypes_that_a_batch_hardly_touches_are_not_thrown_about(monkeypatch):
+    monkeypatch.setattr(refining, "_batch_size", lambda *sizes: 150)
+    (X, y), test = checkerboard(2000, 0), checkerboard(5000, 1)
+    start = gg.PrototypeSelector(60, random_state=0).fit_resample(X, y)
+
+    def score():
+        runs = (gg.refine_prototypes(X, y, *start, random_state=seed) for seed in range(3))
+        return np.mean([accuracy(moved, start[1], test) for moved in runs])
+
+    steadied = score()
+    monkeypatch.setattr(refining, "MEMORY", 0)
+    assert steadied > score() + 0.003
