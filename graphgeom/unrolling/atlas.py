@@ -15,16 +15,21 @@ from graphgeom.graphs.arrays import GraphArrays
 from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.subspace import BLOCK_ROWS, NEGLIGIBLE, Subspace
 from graphgeom.unrolling.local import (
+    edge_lengths,
     edge_vectors,
     floored_lengths,
     nearest_rotation,
     outer_sums,
     pieces,
     row_counts,
+    spacings,
 )
+from graphgeom.unrolling.signal import along_axes
 
-BLEND_WIDTH = 0.5  # In a node's mean edge length. Its weight all but vanishes past its neighbours.
-PIECE_MARGIN = 2.0  # In mean edge lengths: rows reach a little past the outermost nodes.
+BLEND_WIDTH = 0.5  # In spacings. A node's weight all but vanishes past its neighbours.
+MAX_FALL = 5.0  # A weight that has fallen by this power of e is zero, as most neighbours' are.
+PIECE_MARGIN = 2.0  # In spacings: rows reach a little past the outermost nodes.
+TURN_BLOCK = 64  # Frames that fit in the cache.
 MAX_INVERSE_ROUNDS = 40
 INVERSE_TOLERANCE = 1e-9  # Of the blend's width.
 STRAY_OFFSET = 7.0  # In median offsets: 4.7 standard deviations of normal noise.
@@ -54,17 +59,18 @@ class Atlas:
     moves: bool
 
     @classmethod
-    def of(cls, sheet: GraphArrays) -> Self:
-        """Build from a graph that `flatten_sheet` returned."""
-        flat, rigid = sheet.node_data["flat"], sheet.node_data["rigid"]
-        space, counts = Subspace.principal(sheet.positions), row_counts(sheet)
-        rank = np.sum(space.variances > NEGLIGIBLE * space.variances[0])
-        space = space.leading(max(rank, flat.shape[1]))
-        centres = space.reduce(sheet.positions)
+    def of(cls, sheet: GraphArrays, space: Subspace) -> Self:
+        """Build from a graph that `flatten_sheet` returned, whose ``pos`` lie along ``space``."""
+        centres, counts, rigid = sheet.positions, row_counts(sheet), sheet.node_data["rigid"]
+        spans = edge_lengths(sheet, centres)  # A user's own edges may be in other units.
+        flat = sheet.node_data["flat"] * (spans.sum() / (sheet.lengths.sum() or 1.0))
+        sheet = sheet.with_node_data(flat=flat).with_edge_data(weight=spans)
         dimension = min(flat.shape[1], centres.shape[1])
-        frames = np.tile(np.eye(centres.shape[1]), (len(centres), 1, 1))
+        frames = np.tile(np.eye(centres.shape[1]), (1 if rigid.all() else len(centres), 1, 1))
         targets, pose, origin = centres.copy(), frames[0].copy(), np.zeros(centres.shape[1])
-        charts = Charts(sheet.indptr, sheet.indices, centres, frames, targets, _widths(sheet))
+        charts = Charts(
+            sheet.indptr, sheet.indices, centres, frames, targets, _widths(sheet, dimension)
+        )
         if not rigid.all():
             origin = np.average(centres, axis=0, weights=counts)
             pose = _lay_out_pieces(sheet, charts, origin)
@@ -73,17 +79,18 @@ class Atlas:
     def transform(self, points: np.ndarray) -> np.ndarray:
         if not self.moves:
             return points.copy()
-        reduced = self.space.reduce(points)
-        return self._posed(points, reduced, self._forward(reduced)[0])
+        reduced = along_axes(self.space, points)
+        return self._posed(points, reduced, self._forward(reduced, self._homes(reduced)[1]))
 
     def transform_and_strays(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The unrolled rows, and a mask of those far past the border or far off the sheet."""
-        reduced = self.space.reduce(points)
-        placed, distances, homes = self._forward(reduced)
+        reduced = along_axes(self.space, points)
+        distances, homes = self._homes(reduced)
         widths = self.charts.widths[homes]
         stray = distances > STRAY_REACH * widths
         if not self.moves:
             return points.copy(), stray
+        placed = self._forward(reduced, homes)
         offsets = np.linalg.norm((placed - self.charts.targets[homes])[:, self.dimension :], axis=1)
         usual = STRAY_OFFSET * np.median(offsets)
         stray = (stray & (distances > usual)) | (offsets > np.maximum(usual, widths / 2))
@@ -93,13 +100,13 @@ class Atlas:
         """Undo the nearest node's motion, then correct each row for as long as that helps."""
         if not self.moves:
             return points.copy()
-        reduced, charts = self.space.reduce(points), self.charts
+        reduced, charts = along_axes(self.space, points), self.charts
         wanted = (reduced - self.origin) @ self.pose
         homes = nearest_neighbors(charts.targets, 1, wanted).indices[:, 0]
         best = charts.centres[homes] + _turned(charts, homes, wanted - charts.targets[homes])
         active, trial, errors = np.arange(len(best)), best.copy(), np.full(len(best), np.inf)
         for _ in range(MAX_INVERSE_ROUNDS):
-            misses = wanted[active] - self._forward(trial)[0]
+            misses = wanted[active] - self._forward(trial, self._homes(trial)[1])
             sizes = np.linalg.norm(misses, axis=1)
             better = sizes < errors[active]
             best[active[better]], errors[active[better]] = trial[better], sizes[better]
@@ -113,19 +120,21 @@ class Atlas:
     def _posed(self, points: np.ndarray, reduced: np.ndarray, placed: np.ndarray) -> np.ndarray:
         return self.space.shifted(points, placed @ self.pose.T + self.origin - reduced)
 
-    def _forward(self, reduced: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each row's coordinates in the frames, its distance from its nearest node, the node."""
-        distances, homes = (
-            part[:, 0] for part in nearest_neighbors(self.charts.centres, 1, reduced)
-        )
+    def _homes(self, reduced: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's distance from its nearest node, and that node."""
+        distances, homes = nearest_neighbors(self.charts.centres, 1, reduced)
+        return distances[:, 0], homes[:, 0]
+
+    def _forward(self, reduced: np.ndarray, homes: np.ndarray) -> np.ndarray:
+        """Each row's coordinates in the frames."""
         placed, most = np.zeros_like(reduced), np.diff(self.charts.indptr).max() + 1
 
         def blend(rows: slice) -> None:
-            scratch = np.empty(most, np.int32), np.empty(most), np.empty((2, reduced.shape[1]))
+            scratch = np.empty(most, np.int32), np.empty(most), np.empty(reduced.shape[1])
             _blend(self.charts, reduced[rows], homes[rows].copy(), placed[rows], *scratch)
 
         map_blocks(blend, len(reduced), BLOCK_ROWS, "unrolling")
-        return placed, distances, homes
+        return placed
 
 
 def _turned(charts: Charts, nodes: np.ndarray, vectors: np.ndarray) -> np.ndarray:
@@ -134,10 +143,9 @@ def _turned(charts: Charts, nodes: np.ndarray, vectors: np.ndarray) -> np.ndarra
     return np.stack(rows, axis=1)
 
 
-def _widths(sheet: GraphArrays) -> np.ndarray:
-    totals = np.bincount(sheet.sources, floored_lengths(sheet), sheet.n_nodes)
-    means = totals / np.maximum(sheet.degrees, 1)
-    return BLEND_WIDTH * np.where(means > 0, means, means.max() or 1.0)
+def _widths(sheet: GraphArrays, dimension: int) -> np.ndarray:
+    spacing = spacings(sheet, 2 * (dimension + 1))
+    return BLEND_WIDTH * np.where(spacing > 0, spacing, spacing.max() or 1.0)
 
 
 def _lay_out_pieces(sheet: GraphArrays, charts: Charts, origin: np.ndarray) -> np.ndarray:
@@ -155,7 +163,7 @@ def _lay_out_pieces(sheet: GraphArrays, charts: Charts, origin: np.ndarray) -> n
             charts.frames[nodes] = _frames(piece, charts.centres[nodes], flat[nodes])
 
     def mean(values: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        return np.average(values[nodes], axis=0, weights=counts[nodes])
+        return np.tensordot(nodes * counts / counts[nodes].sum(), values, axes=1)
 
     pose = _pose(mean(charts.frames, masks[0]), dimension)
     for nodes in masks:
@@ -166,7 +174,9 @@ def _lay_out_pieces(sheet: GraphArrays, charts: Charts, origin: np.ndarray) -> n
             turn = _turn_towards(mean(charts.frames, nodes).T @ pose, dimension)
             targets = (flat[nodes] - mean(flat, nodes)) @ turn[:dimension]
         targets[:, :dimension] += (middle - origin) @ pose[:, :dimension]
-        charts.frames[nodes], charts.targets[nodes] = charts.frames[nodes] @ turn, targets
+        charts.targets[nodes] = targets
+        for block in np.array_split(np.flatnonzero(nodes), nodes.sum() // TURN_BLOCK + 1):
+            charts.frames[block] = charts.frames[block] @ turn
     _slide_apart(charts, masks, dimension)
     charts.targets[:, 0] -= np.average(charts.targets[:, 0], weights=counts)
     return pose
@@ -209,7 +219,7 @@ def _frames(piece: GraphArrays, centres: np.ndarray, flat: np.ndarray) -> np.nda
     order, parents = breadth_first_order(piece.matrix(floored_lengths(piece)), root)
     frames = np.empty((len(centres), centres.shape[1], centres.shape[1]))
     frames[root] = np.c_[tangents[root], np.linalg.svd(tangents[root])[0][:, flat.shape[1] :]]
-    _carry_frames(frames, tangents, order[1:], parents, np.empty(centres.shape[1]))
+    _carry_frames(frames, tangents, order[1:], parents, *np.empty((2, centres.shape[1])))
     return frames
 
 
@@ -220,6 +230,7 @@ def _carry_frames(
     order: np.ndarray,
     parents: np.ndarray,
     mirror: np.ndarray,
+    along: np.ndarray,
 ) -> None:
     """Turn each parent's frame as little as takes its tangents to the child's, one at a time."""
     size = len(mirror)
@@ -232,21 +243,23 @@ def _carry_frames(
             for halfway in (1.0, 0.0):  # Two reflections make the rotation.
                 for i in range(size):
                     mirror[i] = tangents[node, i, axis] + halfway * frame[i, axis]
-                _reflect(frame, mirror)
+                _reflect(frame, mirror, along)
 
 
 @jit
-def _reflect(frame: np.ndarray, mirror: np.ndarray) -> None:
-    for j in range(len(mirror)):
-        along, square = 0.0, 0.0
-        for i in range(len(mirror)):
-            along += mirror[i] * frame[i, j]
-            square += mirror[i] * mirror[i]
-        for i in range(len(mirror) if square > NEGLIGIBLE else 0):
-            frame[i, j] -= 2 * mirror[i] * along / square
+def _reflect(frame: np.ndarray, mirror: np.ndarray, along: np.ndarray) -> None:
+    along[:], square = 0.0, 0.0
+    for i in range(len(mirror)):
+        square += mirror[i] * mirror[i]
+        for j in range(len(mirror)):
+            along[j] += mirror[i] * frame[i, j]
+    for i in range(len(mirror) if square > NEGLIGIBLE else 0):
+        factor = 2 * mirror[i] / square
+        for j in range(len(mirror)):
+            frame[i, j] -= factor * along[j]
 
 
-@jit
+@jit(fastmath={"reassoc", "contract"})
 def _blend(
     charts: Charts,
     points: np.ndarray,
@@ -254,7 +267,7 @@ def _blend(
     placed: np.ndarray,
     nodes: np.ndarray,
     weights: np.ndarray,
-    scratch: np.ndarray,
+    middle: np.ndarray,
 ) -> None:
     """Average the motions of each row's nearest node and of that node's neighbours.
 
@@ -262,9 +275,9 @@ def _blend(
     cancels the height that a tangent gains over the sheet.
     """
     indptr, indices, centres, frames, targets, widths = charts
-    size, middle, arm = points.shape[1], scratch[0], scratch[1]
+    size = points.shape[1]
     for row in range(len(points)):
-        home, total, least = homes[row], 0.0, 0.0
+        home, total, least, used = homes[row], 0.0, 0.0, 0
         count = indptr[home + 1] - indptr[home] + 1
         middle[:] = 0.0
         for k in range(count):
@@ -272,17 +285,17 @@ def _blend(
             for i in range(size):
                 square += (points[row, i] - centres[node, i]) * (points[row, i] - centres[node, i])
             least = least if k else square
-            nodes[k] = node
-            weights[k] = np.exp(min(least - square, 0.0) / (widths[node] * widths[node]))
-            total += weights[k]
-            for i in range(size):
-                middle[i] += weights[k] * centres[node, i]
-        for k in range(count):
-            node = nodes[k]
-            for i in range(size):
-                arm[i] = points[row, i] - (centres[node, i] + middle[i] / total) / 2
-            for j in range(size):
-                coordinate = targets[node, j]
+            fall = max(square - least, 0.0) / (widths[node] * widths[node])
+            if fall < MAX_FALL:
+                nodes[used], weights[used] = node, np.exp(-fall) - np.exp(-MAX_FALL)
+                total += weights[used]
                 for i in range(size):
-                    coordinate += frames[node, i, j] * arm[i]
-                placed[row, j] += weights[k] / total * coordinate
+                    middle[i] += weights[used] * centres[node, i]
+                used += 1
+        for k in range(used):
+            node, share = nodes[k], weights[k] / total
+            for i in range(size):
+                arm = share * (points[row, i] - (centres[node, i] + middle[i] / total) / 2)
+                placed[row, i] += share * targets[node, i]
+                for j in range(size):
+                    placed[row, j] += arm * frames[node, i, j]

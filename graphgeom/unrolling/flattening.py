@@ -1,6 +1,6 @@
 """Flat coordinates for the nodes of a sheet."""
 
-from itertools import compress, islice
+from itertools import compress
 from typing import NamedTuple
 
 import networkx as nx
@@ -8,41 +8,35 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from graphgeom._parameters import FLAG, check_parameter
-from graphgeom._runtime import map_threads, running
+from graphgeom._runtime import running
 from graphgeom.graphs.arrays import GraphArrays, to_arrays
-from graphgeom.graphs.search import nearest_neighbors
-from graphgeom.graphs.subspace import NEGLIGIBLE, Subspace
-from graphgeom.unrolling.layouts import grown_layout, landmark_layout, relaxed, strains
-from graphgeom.unrolling.local import (
-    edge_labels,
-    edge_lengths,
-    nearest_rotation,
-    pieces,
-    sheet_dimension,
-    twins,
-    with_graph_data,
-)
-from graphgeom.unrolling.scale import BENT
-from graphgeom.unrolling.skeleton import N_LANDMARKS, distances_from, far_apart
+from graphgeom.unrolling.cells import sheet_dimension
+from graphgeom.unrolling.curvature import distortion, overlap
+from graphgeom.unrolling.layouts import grown_layout, landmark_layout, majorized, relaxed
+from graphgeom.unrolling.local import edge_labels, edge_lengths, pieces, twins, with_graph_data
+from graphgeom.unrolling.signal import coordinates
+from graphgeom.unrolling.skeleton import Geodesics
 
-SAME_LAYOUT = 0.05  # Two layouts that differ by less would relax to the same one.
+EXACT = 1e-5  # A layout that distorts less needs no rival.
 HOLE_GAP = 0.3  # Of the way round. Fronts that land closer went round a hole, not a tube.
-CUT_COST = 5.0  # A cut must reduce overlap and strain this many times. A dome stays whole.
+CUT_COST = 5.0  # A cut must reduce the distortion this many times. A dome stays whole.
 SEAM_BLOCK = 64
-MAX_OVERLAP = 0.15  # A layout with more of its nodes on top of others has not flattened the piece.
+PIECE_GAP = 2.0  # Times the longest edge, so that no row's neighbours lie in another component.
+
+# A piece is a sheet if its layout distorts it clearly less than a projection does.
+MIN_GAIN = 1.3  # A dome gains 1.7, and a sheet that can be unbent gains far more.
+OVERLAP_COST = 1.6  # A table's layout gains by piling nodes up, but less than this times the pile.
+MAX_DISTORTION = 0.12  # Noisy real sheets reach 0.05. A sphere has 0.4, and so have clusters.
+MIN_DISTORTION = 3e-4  # Any layout has so much noise.
+MIN_NODES_ACROSS = 5  # With fewer along each direction, any graph can be laid out.
 
 
 class _Layout(NamedTuple):
-    """A piece's flat coordinates, the entries that they respect, and how far they fall short."""
+    """A piece's flat coordinates, the entries that they respect, and their `distortion`."""
 
     flat: np.ndarray
     kept: np.ndarray
-    overlap: float
-    strain: float
-
-    @property
-    def cost(self) -> float:
-        return (self.overlap + self.strain) * (1.0 if self.kept.all() else CUT_COST)
+    distortion: float
 
 
 def flatten_sheet(
@@ -54,23 +48,24 @@ def flatten_sheet(
 ) -> nx.Graph:
     """Give each node flat coordinates that keep the lengths of the edges.
 
-    Two layouts are made of each component, and the one with less overlap and strain is kept. One
-    comes from the distances to the skeleton's landmarks. The other grows outwards by short
-    distances alone, which holes and concave borders do not lengthen; it cuts a tube or a ring
-    where its two fronts meet. Both are refined by least squares on the edges' lengths.
+    Two layouts are made of each component, and the less distorted is kept. One comes from the
+    distances to the skeleton's landmarks, which average out noise. The other grows outwards by
+    short distances alone, which holes and concave borders do not lengthen; it cuts a tube or a ring
+    where its two fronts meet. A component is a sheet if its layout keeps the distances along the
+    graph clearly better than its principal components do.
 
     Parameters
     ----------
     G : networkx.Graph
-        A neighbour graph without shortcuts, whose nodes have ``pos``.
+        A neighbour graph without shortcuts. If its nodes have no ``pos``, it is always laid out.
     dimension : int, optional
-        The sheet's dimension; by default ``G.graph["dimension"]``, or else estimated from ``pos``.
+        The sheet's dimension; by default ``G.graph["dimension"]``, or else estimated.
     skeleton : networkx.Graph, optional
         Its landmarks are the nodes with ``landmark=True`` and its free ends. By default, and in a
         component where it has under two, they are spread as in `landmark_skeleton`.
     force : bool
-        Flatten a component even if its bend is lost in the noise, or if the layout puts parts of
-        it on top of each other, as any layout of a sphere does.
+        Flatten a component even if that gains nothing, or if the layout puts parts of it on top
+        of each other, as any layout of a sphere does.
 
     Returns
     -------
@@ -78,6 +73,11 @@ def flatten_sheet(
         Nodes have ``flat``, with an origin and axes of its own in each component, and ``rigid``,
         which is true in a component that is flat already or cannot be flattened. There, ``flat``
         holds principal components. Cut edges are removed and listed in ``graph["cuts"]``.
+
+    See Also
+    --------
+    measure_curvature : How much the layout gained.
+    Unroller : Moves rows, new ones too, by such a layout.
 
     References
     ----------
@@ -97,22 +97,30 @@ def flatten_sheet(
     with running():
         dimension = sheet_dimension(arrays, dimension)
         marked = _landmark_mask(arrays, skeleton)
+        points = coordinates(arrays.positions) if "pos" in arrays.node_data else None
         flat, rigid = np.zeros((arrays.n_nodes, dimension)), np.zeros(arrays.n_nodes, bool)
         kept = np.ones(len(arrays.indices), bool)
         for nodes in pieces(arrays):
-            piece = arrays.keep_nodes(nodes)
-            space = Subspace.principal(piece.positions)
-            bent = _is_bent(
-                space, dimension, 0.0 if force else piece.graph_data.get("thickness", 0)
+            piece, landmarks = arrays.keep_nodes(nodes), np.flatnonzero(marked[nodes])
+            layout = _layout(
+                piece, None if points is None else points[nodes], landmarks, dimension, force
             )
-            layout = _best_layout(piece, marked[nodes], dimension) if bent else None
-            if layout and (force or layout.overlap <= MAX_OVERLAP):
+            if layout:
                 flat[nodes], kept[nodes[arrays.sources]] = layout.flat, layout.kept
-            else:
-                leading = space.leading(dimension).reduce(piece.positions)
-                flat[nodes, : leading.shape[1]], rigid[nodes] = leading, True
+            elif points is not None:
+                flat[nodes], rigid[nodes] = _projection(points[nodes], dimension), True
     flattened = arrays.with_node_data(flat=flat, rigid=rigid).keep_edges(kept)
     return with_graph_data(flattened, cuts=edge_labels(arrays, ~kept)).to_graph()
+
+
+def side_by_side(sheet: GraphArrays) -> np.ndarray:
+    """The nodes' flat coordinates, with the components in a row along the first of them."""
+    flat, end = sheet.node_data["flat"].copy(), 0.0
+    for nodes in pieces(sheet):
+        flat[nodes] = _projection(flat[nodes], flat.shape[1])
+        flat[nodes, 0] += end - flat[nodes, 0].min()
+        end = flat[nodes, 0].max() + PIECE_GAP * sheet.lengths.max(initial=0.0)
+    return flat - flat.mean(axis=0)
 
 
 def _landmark_mask(arrays: GraphArrays, skeleton: nx.Graph | None) -> np.ndarray:
@@ -125,42 +133,53 @@ def _landmark_mask(arrays: GraphArrays, skeleton: nx.Graph | None) -> np.ndarray
     return np.array([node in landmarks for node in arrays.nodes], bool)
 
 
-def _is_bent(space: Subspace, dimension: int, thickness: float) -> bool:
-    floor = max(BENT * thickness**2, NEGLIGIBLE * space.variances[0])
-    return bool(np.any(space.variances[dimension:] > floor))
+def _layout(
+    piece: GraphArrays,
+    points: np.ndarray | None,
+    landmarks: np.ndarray,
+    dimension: int,
+    force: bool,
+) -> _Layout | None:
+    """The best layout, if it keeps the distances far better than principal components do."""
+    if points is None:
+        return (
+            _best_layout(piece, Geodesics.of(piece, landmarks), dimension)
+            if piece.n_nodes > 1
+            else None
+        )
+    fewest = dimension + 2 if force else MIN_NODES_ACROSS**dimension
+    if piece.n_nodes < fewest or coordinates(points).shape[1] <= dimension:
+        return None
+    geodesics = Geodesics.of(piece, landmarks)
+    projected = distortion(piece, geodesics, _projection(points, dimension))
+    by_chance = max(piece.n_nodes ** (-2 / dimension), MIN_DISTORTION)  # One node's part of a side.
+    if projected < by_chance and not force:
+        return None
+    layout = _best_layout(piece, geodesics, dimension)
+    price = MIN_GAIN * layout.distortion + OVERLAP_COST * overlap(piece, layout.flat) + by_chance
+    return layout if force or (projected > price and layout.distortion < MAX_DISTORTION) else None
 
 
-def _best_layout(piece: GraphArrays, marked: np.ndarray, dimension: int) -> _Layout:
-    landmarks = np.flatnonzero(marked)
-    if len(landmarks) < 2:
-        landmarks = np.array([mark.node for mark in islice(far_apart(piece), N_LANDMARKS)])
-    distances = distances_from(piece, landmarks)
-    scaled = landmark_layout(distances, landmarks, dimension)
-    grown, kept = grown_layout(piece, int(distances.max(axis=0).argmin()), dimension)
-    starts = [(scaled, np.ones_like(kept)), (grown, kept)]
-    if kept.all() and _misfit(scaled, grown) < SAME_LAYOUT:
-        del starts[1]
-    layouts = map_threads(lambda start: _finished(piece, *start), starts)
-    return min(layouts, key=lambda layout: layout.cost)
+def _projection(points: np.ndarray, dimension: int) -> np.ndarray:
+    """The leading principal components, with zeros for any that ``points`` lack."""
+    centred = points - points.mean(axis=0)
+    leading = centred @ np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :dimension]
+    return np.pad(leading, ((0, 0), (0, dimension - leading.shape[1])))
 
 
-def _misfit(first: np.ndarray, second: np.ndarray) -> float:
-    """How far the worst node is from its twin once the layouts are aligned, over their size."""
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
-    turned = second @ nearest_rotation(second.T @ first)
-    return np.linalg.norm(first - turned, axis=1).max() / np.ptp(first, axis=0).max()
-
-
-def _finished(piece: GraphArrays, flat: np.ndarray, kept: np.ndarray) -> _Layout:
-    """Relax a layout, mend its needless cuts, and judge it."""
-    flat = relaxed(piece.keep_edges(kept), flat)
-    if (mended := _seams_round_holes(piece, flat, kept)).any():
-        kept = kept | mended
-        flat = relaxed(piece.keep_edges(kept), flat)
-    # A node lies on top of another part if the node nearest to it is not its neighbour.
-    nearest = nearest_neighbors(flat, 1).indices[:, 0]
-    overlap = 1 - np.sum(piece.indices == nearest[piece.sources]) / piece.n_nodes
-    return _Layout(flat, kept, overlap, np.abs(strains(piece, flat)[kept]).mean())
+def _best_layout(piece: GraphArrays, geodesics: Geodesics, dimension: int) -> _Layout:
+    """The less distorted of a layout from long distances and one from short distances."""
+    flat = majorized(landmark_layout(*geodesics, dimension), *geodesics)
+    scaled = _Layout(flat, np.ones(len(piece.indices), bool), distortion(piece, geodesics, flat))
+    if scaled.distortion < EXACT and not overlap(piece, flat):
+        return scaled
+    flat, kept = grown_layout(piece, int(geodesics.distances.max(axis=0).argmin()), dimension)
+    kept |= _seams_round_holes(piece, flat, kept)
+    opened, cut = piece.keep_edges(kept), not kept.all()
+    flat = relaxed(opened, flat)
+    geodesics = Geodesics.of(opened, geodesics.landmarks) if cut else geodesics
+    grown = _Layout(flat, kept, distortion(opened, geodesics, flat))
+    return grown if grown.distortion * (CUT_COST if cut else 1) < scaled.distortion else scaled
 
 
 def _seams_round_holes(piece: GraphArrays, flat: np.ndarray, kept: np.ndarray) -> np.ndarray:

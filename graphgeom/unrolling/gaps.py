@@ -8,30 +8,44 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from graphgeom._runtime import running
 from graphgeom.graphs.arrays import GraphArrays, to_arrays
 from graphgeom.graphs.search import Neighbors, nearest_neighbors
-from graphgeom.graphs.subspace import signal_coordinates
-from graphgeom.unrolling.local import row_counts, sheet_dimension, spacings
-from graphgeom.unrolling.shortcuts import ALIGNED, TRUSTED, widest_gaps
+from graphgeom.unrolling.cells import sheet_dimension
+from graphgeom.unrolling.local import row_counts, spacings
+from graphgeom.unrolling.nearby import open_short_detours
+from graphgeom.unrolling.planes import STEEP, tangent_planes
+from graphgeom.unrolling.signal import coordinates
 from graphgeom.unrolling.strays import without_strays
-from graphgeom.unrolling.tangents import alignment, steepness, tangent_planes
 
+MAX_GAP = 40.0  # In spacings, over the squared dimension: chance leaves wide gaps only in curves.
+MIN_GAP = 4.0
+BRACE_DETOUR = 2.0  # Times a brace's length: the way round a semicircular void is shorter.
 GAP_SPREAD = 1.5  # Edges up to this many times the shortest share a bridge, to make it rigid.
 GAP_NEIGHBORS = 6
 CRUMB_SHARE = 0.01  # A piece with fewer of the rows is not flattened on its own.
 CRUMB_NODES_PER_DIRECTION = 3
 BRACING_REACH = 2  # Times the mean degree: the nearest nodes that may get a brace.
-SPARSE_CELL_ROWS = 3  # Fuller cells are evenly spread and leave no voids.
 
 
 def join_pieces(G: nx.Graph, dimension: int | None = None) -> nx.Graph:
     """Join the pieces that continue one another across a narrow gap, and drop the crumbs left.
 
     Unlike `connect_components`, this adds only edges that lie in the sheet at both ends, so
-    separate layers stay separate. The parameters are those of `remove_shortcuts`.
+    separate layers stay separate.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph without shortcuts, whose nodes have ``pos``.
+    dimension : int, optional
+        The sheet's dimension; by default ``G.graph["dimension"]``, or else estimated.
 
     Returns
     -------
     networkx.Graph
         New edges have ``added=True``. Pieces with under 1% of the rows join ``graph["strays"]``.
+
+    See Also
+    --------
+    connect_components : Join all components, whatever lies between them.
 
     Examples
     --------
@@ -46,7 +60,7 @@ def join_pieces(G: nx.Graph, dimension: int | None = None) -> nx.Graph:
         return arrays.to_graph()
     with running():
         dimension = sheet_dimension(arrays, dimension)
-        points = signal_coordinates(arrays.positions)
+        points = coordinates(arrays.positions)
         if arrays.indices.size:
             arrays = _with_bridges(arrays, points, dimension)
     labels = arrays.components()
@@ -60,14 +74,24 @@ def brace_sheet(G: nx.Graph, dimension: int | None = None) -> nx.Graph:
     """Stiffen a sparse sheet with edges that span its voids.
 
     Random sampling leaves voids, and a layout can swing about the narrow necks between them. A
-    brace lies in the tangent planes at both its ends, and these are at most four edges apart, so
-    unlike a higher neighbour count it makes no shortcut. Curves, and graphs whose nodes stand for
-    three or more rows on average, need none. The parameters are those of `remove_shortcuts`.
+    brace lies in the tangent planes at both its ends and has a detour of under twice its length, so
+    unlike a higher neighbour count it makes no shortcut. Curves need none.
+
+    Parameters
+    ----------
+    G : networkx.Graph
+        A neighbour graph without shortcuts, whose nodes have ``pos``.
+    dimension : int, optional
+        The sheet's dimension; by default ``G.graph["dimension"]``, or else estimated.
 
     Returns
     -------
     networkx.Graph
         New edges have ``added=True``.
+
+    See Also
+    --------
+    join_pieces : Add edges between components.
 
     Examples
     --------
@@ -79,8 +103,8 @@ def brace_sheet(G: nx.Graph, dimension: int | None = None) -> nx.Graph:
     arrays = to_arrays(G)
     with running():
         dimension = sheet_dimension(arrays, dimension)
-        if dimension > 1 and arrays.indices.size and row_counts(arrays).mean() < SPARSE_CELL_ROWS:
-            arrays = _with_braces(arrays, signal_coordinates(arrays.positions), dimension)
+        if dimension > 1 and arrays.indices.size:
+            arrays = _with_braces(arrays, coordinates(arrays.positions), dimension)
     return arrays.to_graph()
 
 
@@ -88,30 +112,30 @@ def _with_braces(arrays: GraphArrays, points: np.ndarray, dimension: int) -> Gra
     count = int(BRACING_REACH * arrays.degrees.mean())
     pairs, lengths = _distinct_pairs(nearest_neighbors(points, count))
     links = arrays.matrix(np.ones(len(arrays.indices)))
-    two_hops = links @ links + links
-    chosen = (two_hops[tuple(pairs.T)] <= 1) & (links[tuple(pairs.T)] == 0)  # Across a void.
-    chosen[chosen] = _alignments(arrays, points, pairs[chosen], dimension) > TRUSTED
-    chosen[chosen] = (two_hops[pairs[chosen, 0]] * two_hops[pairs[chosen, 1]]).sum(axis=1) > 0
-    return _with_edges(arrays, pairs[chosen], lengths[chosen])
+    new = links[tuple(pairs.T)] == 0
+    new[new] = _lie_in_sheet(arrays, points, pairs[new], dimension)
+    braced = _with_edges(arrays, pairs[new], lengths[new])
+    old, limits = links[braced.sources, braced.indices] > 0, BRACE_DETOUR * braced.lengths
+    return braced.keep_edges(open_short_detours(braced, old, braced.lengths, limits))
 
 
-def _alignments(
+def _lie_in_sheet(
     arrays: GraphArrays, points: np.ndarray, pairs: np.ndarray, dimension: int
 ) -> np.ndarray:
-    """How well an edge between each of ``pairs`` would lie in the sheet at both its ends."""
-    planes = tangent_planes(arrays, points, spacings(arrays, 2 * dimension), dimension)
+    """Whether an edge between each of ``pairs`` would lie in the tangent planes at its ends."""
+    planes = tangent_planes(arrays, points, dimension)
     vectors = points[pairs[:, 1]] - points[pairs[:, 0]]
-    return alignment(
-        steepness(vectors, planes, pairs[:, 0]) + steepness(vectors, planes, pairs[:, 1])
-    )
+    return np.mean([planes.slopes(vectors, end) for end in pairs.T], axis=0) <= STEEP
 
 
 def _with_bridges(arrays: GraphArrays, points: np.ndarray, dimension: int) -> GraphArrays:
     labels, spacing = arrays.components(), spacings(arrays, 2 * dimension)
     pairs, lengths = _distinct_pairs(nearest_neighbors(points, GAP_NEIGHBORS, groups=labels))
-    narrow = lengths < widest_gaps(spacing[pairs].min(axis=1), spacing, dimension)
-    aligned = _alignments(arrays, points, pairs, dimension) > ALIGNED
-    usable = np.flatnonzero(narrow & aligned & np.isfinite(spacing[pairs]).all(axis=1))
+    usual = np.median(spacing)  # Thin ends allow a wider gap, but two outliers make no bridge.
+    denser = np.sqrt(usual * np.maximum(spacing[pairs].min(axis=1), usual))
+    narrow = lengths < max(MAX_GAP / dimension**2, MIN_GAP) * denser
+    aligned = _lie_in_sheet(arrays, points, pairs, dimension)
+    usable = np.flatnonzero(narrow & aligned & spacing[pairs].all(axis=1))
     chosen = usable[_best_bridges(np.sort(labels[pairs[usable]], axis=1), lengths[usable])]
     return _with_edges(arrays, pairs[chosen], lengths[chosen])
 

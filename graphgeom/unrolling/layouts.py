@@ -4,12 +4,16 @@ import numpy as np
 from scipy.sparse import bsr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import cg, splu
+from scipy.spatial.distance import cdist
 
 from graphgeom._runtime import jit, progress
 from graphgeom.graphs.arrays import GraphArrays
 from graphgeom.graphs.subspace import NEGLIGIBLE
 from graphgeom.unrolling.local import edge_lengths, edge_vectors, entry_sums, floored_lengths, twins
 from graphgeom.unrolling.nearby import Search, explore, forget
+
+STRESS_ROUNDS = 20
+NEAR = 0.15  # Of the longest distance. Shorter paths are too rough to deserve more weight.
 
 ANCHORS_PER_DIRECTION = 20  # Placed nodes that fix a new one: about three hops' worth.
 MAX_ANCHOR_SHARE = 0.25  # Of the nodes. More would reach round a ring.
@@ -65,10 +69,17 @@ def grown_layout(arrays: GraphArrays, root: int, dimension: int) -> tuple[np.nda
     return layout, np.isfinite(opened)
 
 
-def strains(arrays: GraphArrays, layout: np.ndarray) -> np.ndarray:
-    """Each entry's change of length, relative to its own length or the median if that is more."""
-    lengths = floored_lengths(arrays)
-    return (edge_lengths(arrays, layout) - arrays.lengths) / np.maximum(lengths, np.median(lengths))
+def majorized(layout: np.ndarray, distances: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """Lower the relative error of the ``distances`` from the landmarks, by stress majorisation."""
+    unit = distances.max() or 1.0
+    weights = np.where(distances > 0, np.maximum(distances / unit, NEAR) ** -2, NEGLIGIBLE)
+    weights /= weights.sum(axis=0)
+    for _ in range(STRESS_ROUNDS):
+        pushes = (
+            weights * distances / np.maximum(cdist(layout[landmarks], layout), NEGLIGIBLE * unit)
+        )
+        layout = (weights - pushes).T @ layout[landmarks] + pushes.sum(axis=0)[:, None] * layout
+    return layout
 
 
 def relaxed(arrays: GraphArrays, layout: np.ndarray) -> np.ndarray:

@@ -7,21 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphgeom._parameters import Whole, check_parameter, make_rng
 from graphgeom.graphs.arrays import GraphArrays
-from graphgeom.graphs.subspace import signal_coordinates
-from graphgeom.unrolling.scale import sheet_scales
 
 SHORTEST = 0.05  # Of the median length: a floor that keeps repeated rows from dividing by zero.
-
-
-def sheet_dimension(arrays: GraphArrays, dimension: int | None) -> int:
-    """The given ``dimension``; failing that the graph's own; failing that an estimate."""
-    check_parameter("dimension", dimension, None, Whole(1))
-    if known := dimension or arrays.graph_data.get("dimension"):
-        return int(known)
-    points = signal_coordinates(make_rng(0).permutation(np.unique(arrays.positions, axis=0)))
-    return sheet_scales(points, len(points))[0].dimension
 
 
 def row_counts(arrays: GraphArrays) -> np.ndarray:
@@ -40,13 +28,19 @@ def floored_lengths(arrays: GraphArrays) -> np.ndarray:
     return np.maximum(arrays.lengths, SHORTEST * np.median(positive) if positive.size else 1.0)
 
 
-def spacings(arrays: GraphArrays, rank: int | list[int]) -> np.ndarray:
-    """The length of each node's edge number ``rank`` from the shortest; infinite without edges."""
-    lengths = floored_lengths(arrays)
-    order = np.argsort(lengths)
-    order = order[np.argsort(arrays.sources[order], kind="stable")]
-    places = arrays.indptr[:-1] + np.minimum(np.array(rank)[..., None], arrays.degrees) - 1
-    return np.r_[lengths[order], np.inf][np.where(arrays.degrees > 0, places, -1)]
+def entries_by_length(arrays: GraphArrays, count: int) -> np.ndarray:
+    """Each node's ``count`` shortest entries, from the shortest up; -1 where it has fewer."""
+    shares = arrays.lengths / (2 * arrays.lengths.max(initial=0.0) or 1.0)
+    order = np.argsort(arrays.sources + shares, kind="stable")  # Quick on rows that are sorted.
+    ranks = np.arange(count)
+    return np.r_[order, -1][
+        np.where(ranks < arrays.degrees[:, None], arrays.indptr[:-1, None] + ranks, -1)
+    ]
+
+
+def spacings(arrays: GraphArrays, rank: int) -> np.ndarray:
+    """The length of each node's edge number ``rank``, or of its longest; 0 without edges."""
+    return np.r_[floored_lengths(arrays), 0][entries_by_length(arrays, rank)].max(axis=1)
 
 
 def twins(arrays: GraphArrays) -> np.ndarray:

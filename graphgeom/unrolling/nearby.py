@@ -4,8 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from graphgeom._runtime import jit
+from graphgeom._runtime import jit, progress
 from graphgeom.graphs.arrays import GraphArrays
+from graphgeom.unrolling.local import floored_lengths, twins
+
+DETOUR_BLOCK = 4096
 
 
 class Search(NamedTuple):
@@ -23,6 +26,40 @@ class Search(NamedTuple):
         return cls(
             arrays.indptr, arrays.indices, lengths, np.full(size, np.inf), np.zeros(size, np.int32)
         )
+
+
+def open_short_detours(
+    arrays: GraphArrays, kept: np.ndarray, costs: np.ndarray, limits: np.ndarray
+) -> np.ndarray:
+    """``kept``, and each entry of finite cost that has a detour within its limit, cheapest first.
+
+    Every edge that is let in shortens other detours, so the search goes on until none is.
+    """
+    lengths, twin = floored_lengths(arrays), twins(arrays)
+    search = Search.over(arrays, np.where(kept, lengths, np.inf))
+    waiting = np.flatnonzero(~kept & np.isfinite(costs) & (arrays.sources < arrays.indices))
+    waiting = waiting[np.argsort(costs[waiting], kind="stable")]
+    while True:
+        for start in progress(range(0, len(waiting), DETOUR_BLOCK), "detours"):
+            _try_entries(search, waiting[start : start + DETOUR_BLOCK], twin, lengths, limits)
+        if (closed := np.isinf(search.lengths[waiting])).all():
+            return np.isfinite(search.lengths)
+        waiting = waiting[closed]
+
+
+@jit
+def _try_entries(
+    search: Search, entries: np.ndarray, twin: np.ndarray, lengths: np.ndarray, limits: np.ndarray
+) -> None:
+    for entry in entries:
+        source, target = search.indices[twin[entry]], search.indices[entry]
+        count, exhausted = 4, False
+        while search.lengths[entry] == np.inf and not exhausted:  # Most detours are found at once.
+            found, touched = explore(search, np.int64(source), limits[entry], count)
+            if search.distances[target] < np.inf:
+                search.lengths[entry] = search.lengths[twin[entry]] = lengths[entry]
+            forget(search, touched)
+            count, exhausted = 4 * count, found < count
 
 
 @jit

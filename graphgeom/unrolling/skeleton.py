@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import networkx as nx
 import numpy as np
@@ -25,6 +25,20 @@ class Landmark(NamedTuple):
     steps: np.ndarray
 
 
+class Geodesics(NamedTuple):
+    """A row of shortest ``distances`` to all nodes of a connected graph, for each landmark."""
+
+    distances: np.ndarray
+    landmarks: np.ndarray
+
+    @classmethod
+    def of(cls, arrays: GraphArrays, landmarks: np.ndarray) -> Self:
+        """From these ``landmarks``; if there are under two, from far-apart nodes."""
+        if len(landmarks) < 2:
+            landmarks = np.array([mark.node for mark in islice(far_apart(arrays), N_LANDMARKS)])
+        return cls(distances_from(arrays, landmarks), landmarks)
+
+
 def geodesic_skeleton(G: nx.Graph, *, random_state: Seed = 0) -> nx.Graph:
     """Find one of the longest shortest paths, by two runs of Dijkstra's algorithm.
 
@@ -41,6 +55,10 @@ def geodesic_skeleton(G: nx.Graph, *, random_state: Seed = 0) -> nx.Graph:
     -------
     networkx.Graph
         A path graph whose nodes come in order along the path and keep their attributes.
+
+    See Also
+    --------
+    landmark_skeleton : Many such paths, for a sheet of any dimension.
 
     Examples
     --------
@@ -71,6 +89,10 @@ def landmark_skeleton(G: nx.Graph, n_landmarks: int = N_LANDMARKS) -> nx.Graph:
     -------
     networkx.Graph
         The union of the shortest paths. Their ends have ``landmark=True``.
+
+    See Also
+    --------
+    flatten_sheet : Lays a graph out by its distances from the landmarks.
 
     Examples
     --------

@@ -1,7 +1,7 @@
 """Sheets with known flat coordinates."""
 
 import numpy as np
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 
 def unexplained(Y, flat):
@@ -47,6 +47,38 @@ def helix(n=800):
 def scan_lines():
     arc, height = (grid.ravel() for grid in np.meshgrid(np.linspace(0, 5, 150), np.arange(8) / 6))
     return np.c_[np.cos(arc), np.sin(arc), height], np.c_[arc, height]
+
+
+def on_roll(along, height, noise):
+    """Rows at these shares of a roll's length and height."""
+    angle = np.sqrt(25 + 180 * along)
+    X = np.c_[angle * np.cos(angle), angle * np.sin(angle), 20 * height]
+    arc = (angle * np.hypot(1, angle) + np.arcsinh(angle)) / 2
+    return np.random.default_rng(0).normal(X, noise), np.c_[arc, 20 * height]
+
+
+def in_lines(n_lines, n_rows, *, lengthwise):
+    rng = np.random.default_rng(0)
+    shares = rng.integers(n_lines, size=n_rows) / (n_lines - 1), rng.random(n_rows)
+    return on_roll(*(shares[::-1] if lengthwise else shares), 0.02)
+
+
+def replicated(n_places, times):
+    places = np.random.default_rng(0).random((n_places, 2))
+    return on_roll(*np.tile(places, (times, 1)).T, 0.005)
+
+
+def with_clump(sheet, count):
+    X, flat = sheet
+    return np.r_[X, np.random.default_rng(1).normal(X[7], 0.05, (count, X.shape[1]))], flat
+
+
+def bumps(n, n_columns, noise, width=0.25):
+    """Each column is a bump over its own part of a rectangle, so that far rows are all alike."""
+    rng, size = np.random.default_rng(0), np.array([2.0, 1.3])
+    flat, centres = rng.random((n, 2)) * size, (rng.random((n_columns, 2)) * 1.4 - 0.2) * size
+    X = np.exp(-cdist(flat, centres, "sqeuclidean") / (2 * width**2))
+    return rng.normal(X, noise * X.std()), flat
 
 
 def with_strays(sheet, count):

@@ -7,6 +7,9 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
+from sklearn import datasets
+from sklearn.manifold import Isomap
+from sklearn.preprocessing import scale
 
 import graphgeom as gg
 from tests.strategies import grids, seeds, similarity_map
@@ -38,6 +41,11 @@ SHEETS = {
     "cone": sheets.cone,
     "helix": sheets.helix,
     "scan lines": sheets.scan_lines,
+    "lines along the axis": lambda: sheets.in_lines(40, 8000, lengthwise=False),
+    "arcs across the axis": lambda: sheets.in_lines(10, 8000, lengthwise=True),
+    "replicates": lambda: sheets.replicated(800, 12),
+    "clump": lambda: sheets.with_clump(roll(1500), 9000),
+    "long strip": lambda: sheets.profile(lambda s: 1.3 * np.sin(s / 4), 80, 1, 3000),
 }
 
 
@@ -53,9 +61,29 @@ def test_sheets_are_flattened_in_their_own_units(name):
     X, flat = SHEETS[name]()
     model = gg.Unroller()
     Y = model.fit_transform(X)
-    assert model.dimension_ == flat.shape[1]
+    assert model.unrolled_ and model.dimension_ == flat.shape[1]
     assert unexplained(Y, flat) < 0.005
     assert Y[: len(flat)].var(axis=0).sum() == pytest.approx(flat.var(axis=0).sum(), rel=0.15)
+
+
+@pytest.mark.parametrize(("n_columns", "noise"), [(60, 0.3), (900, 1.0)])
+def test_noisy_sheets_in_many_columns_beat_isomap(n_columns, noise):
+    X, flat = sheets.bumps(700, n_columns, noise)
+    model = gg.Unroller()
+    Y = model.fit_transform(X)
+    reduced = gg.Unroller(n_components=2).fit_transform(X)
+    isomap = min(unexplained(Isomap(n_neighbors=k).fit_transform(X), flat) for k in (6, 15))
+    assert model.dimension_ == 2 and model.curvature_.before > 0.2
+    assert unexplained(reduced, flat) < isomap
+    assert unexplained(Y, flat) < unexplained(X, flat) / 3
+
+
+@pytest.mark.parametrize("prepare", [np.asarray, scale])
+@pytest.mark.parametrize("name", ["breast_cancer", "diabetes", "digits", "iris", "wine"])
+def test_tables_without_a_sheet_come_back_unchanged(name, prepare):
+    X, model = prepare(getattr(datasets, f"load_{name}")().data), gg.Unroller()
+    assert_array_equal(model.fit_transform(X), X)
+    assert not model.unrolled_
 
 
 def test_more_rows_give_a_better_map():
@@ -94,7 +122,7 @@ def flat_data():
 def test_flat_data_come_back_unchanged(X):
     model = gg.Unroller()
     assert_array_equal(model.fit_transform(X), X)
-    assert model.curvature_.before < 0.01
+    assert not model.unrolled_ and model.curvature_.before < 0.01
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -170,7 +198,10 @@ def test_a_sphere_is_left_alone_and_a_dome_is_flattened_whole():
     X /= np.linalg.norm(X, axis=1, keepdims=True)
     sphere, dome = gg.Unroller().fit(X), gg.Unroller().fit(X[X[:, 2] > 0.2])
     assert_array_equal(sphere.transform(X), X)
-    assert sphere.curvature_.after == sphere.curvature_.before > 0.02
+    assert not sphere.unrolled_ and sphere.curvature_.after == sphere.curvature_.before > 0.02
+    with pytest.warns(UserWarning, match="principal components. Set dimension=2"):
+        gg.Unroller(n_components=2).fit(X)
+    assert gg.Unroller(n_components=2, dimension=2).fit(X).unrolled_
     assert np.linalg.eigvalsh(np.cov(dome.transform(X[X[:, 2] > 0.2]).T))[0] < 0.01**2
     assert not dome.graphs_["flat"].graph["cuts"]
 
