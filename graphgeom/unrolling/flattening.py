@@ -28,6 +28,7 @@ MIN_GAIN = 1.3  # A dome gains 1.7, and a sheet that can be unbent gains far mor
 OVERLAP_COST = 1.6  # A table's layout gains by piling nodes up, but less than this times the pile.
 MAX_DISTORTION = 0.12  # Noisy real sheets reach 0.05. A sphere has 0.4, and so have clusters.
 MIN_DISTORTION = 3e-4  # Any layout has so much noise.
+MIN_NODES = 16  # Fewer cells of a blob may lie along a curve by chance.
 MIN_NODES_ACROSS = 5  # With fewer along each direction, any graph can be laid out.
 
 
@@ -147,7 +148,7 @@ def _layout(
             if piece.n_nodes > 1
             else None
         )
-    fewest = dimension + 2 if force else MIN_NODES_ACROSS**dimension
+    fewest = dimension + 2 if force else max(MIN_NODES, MIN_NODES_ACROSS**dimension)
     if piece.n_nodes < fewest or coordinates(points).shape[1] <= dimension:
         return None
     geodesics = Geodesics.of(piece, landmarks)

@@ -86,6 +86,17 @@ def test_tables_without_a_sheet_come_back_unchanged(name, prepare):
     assert not model.unrolled_
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_separate_blobs_are_not_taken_for_curves(seed):
+    X = datasets.make_blobs(1500, 20, centers=4, random_state=seed)[0]
+    assert not gg.Unroller().fit(X).unrolled_
+
+
+def test_a_narrow_roll_is_not_mistaken_for_its_own_cross_section():
+    X, flat = roll(2000, 0.02, box=(3,))
+    assert unexplained(gg.Unroller().fit_transform(X), flat) < 0.001
+
+
 def test_more_rows_give_a_better_map():
     clean, flat = roll(400, 0, seed=9)
     few, many = (gg.Unroller().fit(roll(n, 0.7)[0]).transform(clean) for n in (2000, 100_000))
