@@ -210,3 +210,36 @@ def test_what_cannot_be_drawn_is_named(model):
     ]:
         with pytest.raises(ValueError, match=message):
             gg.plot(subject, **options)
+
+
+STREET = np.linspace((10, 60), (10.02, 60.002), 300) + np.random.default_rng(0).normal(
+    0, (1e-4, 5e-5), (300, 2)
+)
+
+
+@pytest.mark.parametrize("columns", [["lon", "lat"], ["lat", "lon"], ["alt", "lat", "lon"]])
+def test_a_map_has_longitude_across_in_any_order_of_columns(columns):
+    fixes = pd.DataFrame(STREET, columns=["lon", "lat"]).assign(alt=120.0)[columns]
+    roads = gg.PrincipalCurves(metric="lonlat").fit(fixes)
+    [(*_, width)] = roads.network_.edges(data="width")
+    ax = gg.plot(roads.network_, fixes)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("lon", "lat")
+    assert_allclose(ax.collections[0].get_offsets(), STREET)
+    assert ax.get_aspect() == pytest.approx(2, rel=0.01)
+    assert band_in_points(ax) == pytest.approx(2 * width * points_per_unit_of_y(ax), rel=0.02)
+    for panel in gg.plot_stages(roads, fixes).axes:
+        assert_allclose(panel.dataLim.min, STREET.min(axis=0), atol=0.002)
+
+
+def test_a_geodataframe_is_drawn_in_the_crs_of_the_model():
+    points = geopandas.points_from_xy(*STREET.T)
+    fixes = geopandas.GeoDataFrame({"trip": 1, "speed": 2.0}, range(300), geometry=points, crs=4326)
+    projected = fixes.to_crs(32632)
+    ax = gg.plot(gg.PrincipalCurves().fit(projected), fixes, color="trip")
+    assert_allclose(ax.collections[0].get_offsets(), projected.get_coordinates())
+    assert (ax.get_aspect(), ax.get_xlabel(), list(legend_of(ax))) == (1, "", ["1"])
+
+
+def test_rows_leave_the_colours_to_a_coloured_network(model):
+    ax = gg.plot(model, SAMPLE.X, edge_color="width")
+    assert set(colors_of(ax.collections[0])) == {(0.75, 0.75, 0.75)}

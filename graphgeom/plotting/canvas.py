@@ -17,6 +17,7 @@ from graphgeom.plotting.scenes import Scene, line_lengths
 from graphgeom.plotting.views import View
 
 LEGEND_ROWS = 20  # As many as fit beside a figure of the default height.
+N_TICKS = 6  # On the longest side of a 3-D box.
 POINTS_PER_INCH = 72
 
 
@@ -41,6 +42,7 @@ def draw_scene(ax: Any, scene: Scene, view: View) -> None:
         ax.set(**{f"{axis}label": _literal(name)})
     if view.aspect and ax.name == "3d":
         ax.set_aspect("equal", adjustable="box")
+        _thin_ticks(ax)
     elif view.aspect:
         ax.set_aspect(view.aspect, adjustable="datalim")
 
@@ -57,6 +59,13 @@ def draw_keys(ax: Any, scene: Scene) -> None:
             if coloring.dates:
                 bar.locator = locator = AutoDateLocator()
                 bar.formatter = ConciseDateFormatter(locator)
+
+
+def _thin_ticks(ax: Any) -> None:
+    """Fewer ticks on the shorter sides of a 3-D box, where their labels would overlap."""
+    sides = ax.get_box_aspect()
+    for axis, side in zip("xyz", sides, strict=True):
+        ax.locator_params(axis, nbins=max(round(N_TICKS * side / sides.max()), 2))
 
 
 def _draw_legend(ax: Any, colorings: list[Coloring]) -> None:
@@ -83,8 +92,7 @@ def _draw_lines(ax: Any, scene: Scene, view: View) -> None:
     _add(ax, kind(lines, colors=colors, linewidths=scene.line_width, zorder=2))
     if scene.radii is not None and not view.jittery:  # An embedding has no true lengths.
         # On a map, lengths are in the units of the vertical axis: degrees of arc.
-        stretch = view.aspect or 1.0
-        true = scene.lines if stretch == 1 else [line[:, :2] / (stretch, 1) for line in lines]
+        true = [line[:, :2] / (view.aspect, 1) for line in lines] if view.is_map else scene.lines
         _draw_tubes(ax, lines, 2 * scene.radii * line_lengths(true), colors)
     ax.autoscale_view()
 

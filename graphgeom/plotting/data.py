@@ -1,6 +1,6 @@
 """The user's rows, as a picture needs them."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 
 from graphgeom._frames import column_names, select_columns
 from graphgeom._validation import check_points
+from graphgeom.curves.summary.tables import coordinates, is_geometry
 from graphgeom.graphs.arrays import to_arrays
 from graphgeom.plotting.colors import Coloring
 
@@ -26,13 +27,17 @@ class Data:
     embedding: np.ndarray | None
 
     @classmethod
-    def read(cls, X: Any, columns: Sequence[str] | None, color: Any, embedding: Any) -> Self:
-        """Of a frame, ``columns`` are the coordinates; failing that, all but a text ``color``."""
-        names = column_names(X)
+    def read(cls, X: Any, space: Mapping[str, Any], color: Any, embedding: Any) -> Self:
+        """The rows in ``space``, which holds the attributes of what is drawn over them.
+
+        Shapes are brought into its ``crs``. Of a frame, its ``columns`` are the coordinates;
+        failing that, all but a text ``color``.
+        """
+        names, columns = None if is_geometry(X) else column_names(X), space.get("columns")
         if columns is None and names and isinstance(color, str) and color in names:
             numeric = np.asarray(X[color]).dtype.kind in "iuf"
             columns = names if numeric else [name for name in names if name != color]
-        rows = _coordinates(X, columns)
+        rows = _coordinates(X, columns, space.get("crs"))
         if embedding is not None:
             embedding = check_points(embedding, name="embedding")
         data = cls(X, rows, (names or ()) if columns is None else columns, embedding)
@@ -90,12 +95,12 @@ def thinned(values: np.ndarray) -> np.ndarray:
     return values[:: len(values) // (MAX_DRAWN + 1) + 1]
 
 
-def _coordinates(X: Any, columns: Sequence[str] | None) -> np.ndarray | None:
+def _coordinates(X: Any, columns: Sequence[str] | None, crs: str | None) -> np.ndarray | None:
     if X is None or issparse(X):
         return None
     if isinstance(X, nx.Graph):
         arrays = to_arrays(X)
         return arrays.positions if "pos" in arrays.node_data else None
-    if hasattr(type(X), "get_coordinates"):  # From GeoPandas.
-        return check_points(X.get_coordinates(include_z=bool(X.has_z.all())))
+    if is_geometry(X):
+        return check_points(coordinates(X, crs))
     return check_points(X if columns is None else select_columns(X, columns))

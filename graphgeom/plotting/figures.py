@@ -1,6 +1,5 @@
 """The calls that make a picture."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ lazy import matplotlib.pyplot as plt
 
 from graphgeom._parameters import FLAG, check_parameter
 from graphgeom._runtime import require
+from graphgeom.curves.summary.tables import is_geometry
 from graphgeom.plotting.data import Data
 from graphgeom.plotting.graphs import graph_scene
 from graphgeom.plotting.models import model_scene
@@ -44,8 +44,8 @@ def plot(
         A graph is drawn at its nodes' ``pos``, with links and added edges in red. An edge with
         ``vertices``, as in ``network_``, follows them inside a band whose half-width is its
         ``width``. Curves, an unroller's skeleton, clusters and prototypes are drawn over ``X``.
-        Roots are white stars.
-    X : array-like or DataFrame, optional
+        Roots are white stars. Maps have longitude across, whatever the order of their columns.
+    X : array-like, DataFrame or GeoDataFrame, optional
         The rows to draw underneath. Clusters need the rows that they were fitted on. Besides the
         columns that were fitted, a frame may have others to colour by.
     color : str or array-like, optional
@@ -55,7 +55,8 @@ def plot(
     node_color : str, dict or array-like, optional
         An attribute of the nodes, or their values by label or in order.
     edge_color : str, optional
-        An attribute of the edges. With this or ``node_color``, curves are drawn as ``network_``.
+        An attribute of the edges. With this or ``node_color``, curves are drawn as ``network_``,
+        and their rows are grey unless ``color`` is given.
     embedding : array-like of shape (n_rows, 2 or 3), optional
         Where to draw the rows of ``X``, such as their UMAP coordinates, or without ``X`` the nodes
         of a graph. All else is placed among its nearest rows, and has no band. By default, more
@@ -85,11 +86,12 @@ def plot(
     """
     require("matplotlib", "plot")
     check_parameter("legend", legend, *FLAG)
-    data = Data.read(X, _fitted_columns(subject), color, embedding)
+    data = Data.read(X, _space(subject), color, embedding)
     make_scene = graph_scene if isinstance(subject, nx.Graph) else model_scene
     scene = make_scene(subject, data, color, node_color, edge_color)
     if ax is None:
-        ax = plt.figure(layout="constrained").add_subplot(projection=_projection(scene, data))
+        projection = _projection(subject, scene, data)
+        ax = plt.figure(layout="constrained").add_subplot(projection=projection)
     _draw(ax, subject, scene, data)
     if legend:
         draw_keys(ax, scene)
@@ -131,7 +133,7 @@ def plot_stages(model: Any, X: Any = None, *, color: Any = None, embedding: Any 
     if not hasattr(model, "stages"):
         raise TypeError(f"A {type(model).__name__} has no stages. Pass a fitted graphgeom model.")
     check_is_fitted(model)
-    data = Data.read(X, _fitted_columns(model), color, embedding)
+    data = Data.read(X, _space(model), color, embedding)
     panels = [(stage, G, graph_scene(G, data)) for stage, G in model.graphs_.items()]
     if (
         X is not None
@@ -145,7 +147,8 @@ def plot_stages(model: Any, X: Any = None, *, color: Any = None, embedding: Any 
     size = PANEL_INCHES * n_across, PANEL_INCHES * n_lines
     figure = plt.figure(figsize=size, layout="constrained")
     for number, (title, subject, scene) in enumerate(panels, 1):
-        ax = figure.add_subplot(n_lines, n_across, number, projection=_projection(scene, data))
+        projection = _projection(subject, scene, data)
+        ax = figure.add_subplot(n_lines, n_across, number, projection=projection)
         ax.set_title(title)
         _draw(ax, subject, scene, data)
     draw_keys(ax, scene)
@@ -164,9 +167,11 @@ def _draw(ax: Any, subject: Any, scene: Scene, data: Data) -> None:
 
 def _view(subject: Any, scene: Scene, data: Data, n_axes: int) -> View:
     if data.embedding is None:
-        extent, attributes = _extent(scene, data), _attributes(subject)
-        on_sphere = attributes.get("metric") == "lonlat" or _is_geographic(data.X)
-        view = (map_view if on_sphere else plain_view)(extent, n_axes, data.names)
+        extent = _extent(scene, data)
+        if _is_in_degrees(subject, data):
+            lonlat = _space(subject).get("lonlat_columns", (0, 1))[:2]
+            return map_view(extent, n_axes, data.names, list(lonlat))
+        view = plain_view(extent, n_axes, data.names)
         return view._replace(aspect=None) if _is_standardized(subject) else view
     if data.rows is not None:
         return embedded_view(_extent(scene, data), data.embedding, n_axes)
@@ -192,24 +197,29 @@ def _extent(scene: Scene, data: Data) -> np.ndarray:
     return data.rows
 
 
-def _projection(scene: Scene, data: Data) -> str | None:
+def _projection(subject: Any, scene: Scene, data: Data) -> str | None:
+    if data.embedding is None and _is_in_degrees(subject, data):
+        return None  # A map is seen from above, also if it has altitudes.
     shown = _extent(scene, data) if data.embedding is None else data.embedding
     return "3d" if shown.shape[1] == 3 else None
 
 
-def _attributes(subject: Any) -> dict:
+def _space(subject: Any) -> dict[str, Any]:
+    """The graph attributes that say what the subject's coordinates mean."""
     graph = subject if isinstance(subject, nx.Graph) else getattr(subject, "graph_", None)
-    return {} if graph is None else graph.graph
-
-
-def _fitted_columns(subject: Any) -> Sequence[str] | None:
-    return getattr(subject, "feature_names_in_", _attributes(subject).get("columns"))
+    space = {} if graph is None else dict(graph.graph)
+    if hasattr(subject, "feature_names_in_"):
+        space["columns"] = subject.feature_names_in_
+    return space
 
 
 def _is_standardized(subject: Any) -> bool:
     """Then the columns have units of their own, and equal axes would mean nothing."""
-    return bool(getattr(subject, "standardize", False) or "scale" in _attributes(subject))
+    return bool(getattr(subject, "standardize", False) or "scale" in _space(subject))
 
 
-def _is_geographic(X: Any) -> bool:
-    return hasattr(type(X), "get_coordinates") and X.crs is not None and X.crs.is_geographic
+def _is_in_degrees(subject: Any, data: Data) -> bool:
+    space, X = _space(subject), data.X
+    if is_geometry(X) and X.crs is not None and "crs" not in space:
+        return X.crs.is_geographic
+    return space.get("metric") == "lonlat"

@@ -32,7 +32,9 @@ def model_scene(model: Any, data: Data, color: Any, node_color: Any, edge_color:
             "node_color and edge_color are for graphs. Pass one from the model's graphs_."
         )
     network = graph_scene(model.network_, data, None, node_color, edge_color)
-    return replace(network, row_colors=scene.row_colors, roots=scene.roots)
+    # Rows in the colours of their curves would be read against the network's key.
+    rows = PLAIN if color is None else scene.row_colors
+    return replace(network, row_colors=rows, roots=scene.roots)
 
 
 def _result_scene(model: Any, data: Data, color: Any) -> Scene:

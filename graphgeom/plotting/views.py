@@ -22,6 +22,7 @@ class View(NamedTuple):
     names: Sequence = ()
     aspect: float | None = 1.0  # None where lengths in the picture are not those of the data
     jittery: bool = False
+    is_map: bool = False
 
     def place_lines(self, lines: list[np.ndarray] | np.ndarray) -> list[np.ndarray]:
         """Place polylines, and smooth any jitter of that out of them."""
@@ -41,15 +42,18 @@ def plain_view(extent: np.ndarray, n_axes: int, names: Sequence) -> View:
     )
 
 
-def map_view(extent: np.ndarray, n_axes: int, names: Sequence) -> View:
-    """Longitude and latitude, centred on data that may lie across the antimeridian."""
-    west = np.degrees(np.angle(np.exp(1j * np.radians(extent[:, 0])).sum())) - 180
+def map_view(extent: np.ndarray, n_axes: int, names: Sequence, lonlat: list[int]) -> View:
+    """The columns ``lonlat``, longitude and latitude, in one piece also across the antimeridian."""
+    longitudes, latitudes = extent[:, lonlat].T
+    west = np.degrees(np.angle(np.exp(1j * np.radians(longitudes)).sum())) - 180
 
     def place(points: np.ndarray) -> np.ndarray:
-        return padded(np.column_stack([(points[:, 0] - west) % 360 + west, points[:, 1]]), n_axes)
+        across, up = points[:, lonlat].T
+        return padded(np.column_stack([(across - west) % 360 + west, up]), n_axes)
 
-    middle = min(abs(extent[:, 1].min() + extent[:, 1].max()) / 2, MAX_LATITUDE)
-    return View(place, names, aspect=1 / np.cos(np.radians(middle)))
+    middle = min(abs(latitudes.min() + latitudes.max()) / 2, MAX_LATITUDE)
+    labels = [names[j] for j in lonlat] if len(names) else ["longitude", "latitude"]
+    return View(place, labels, aspect=1 / np.cos(np.radians(middle)), is_map=True)
 
 
 def embedded_view(rows: np.ndarray, embedding: np.ndarray, n_axes: int) -> View:
