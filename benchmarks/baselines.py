@@ -11,11 +11,11 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 PIXEL = GPS_ERROR
-BLUR = 2.0  # Pixels.
-THRESHOLD = 0.25  # Of the median density in pixels with a fix.
+BLUR = 1.5  # Pixels.
+THRESHOLD = 0.1  # Of the median density in pixels with a fix.
 MARGIN = 12  # Empty pixels around the map, wider than the blur.
 AROUND = np.array([(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)])
-BAND = 0.15  # About the radius of the trunk.
+BAND = 0.06  # For 100,000 points: narrower bands break up into arcs.
 
 
 def density_raster(data):

@@ -204,14 +204,14 @@ JOBS = {
             unroller("wide sheet", gg.Unroller(n_components=2), inputs.wide_sheet, GRAPHS), calls={}
         ),
         selector(gg.PrototypeSelector(random_state=0), forms=GRAPHS),
-        *(selector(m(random_state=0)) for m in (gg.PSCURE, gg.CNN, gg.PSC)),
-        *(selector(m()) for m in (gg.TRKNN, gg.BNNT, gg.TwoNMST)),
+        *(selector(m(random_state=0)) for m in (gg.PSCURE, gg.CNN, gg.PSC, gg.BNNT, gg.TwoNMST)),
+        selector(gg.TRKNN()),
         selector(gg.ENN(), peers.EDITED),
-        classifier("PrototypeClassifier", gg.PrototypeClassifier(), inputs.classes),
+        classifier("PrototypeClassifier", gg.PrototypeClassifier(random_state=0), inputs.classes),
         on_texts(
             classifier(
                 "PrototypeClassifier, sparse",
-                gg.PrototypeClassifier(metric="cosine"),
+                gg.PrototypeClassifier(metric="cosine", random_state=0),
                 inputs.texts,
                 "cosine",
             )
