@@ -125,7 +125,9 @@ def test_rows_are_coloured_by_their_heaviest_lineage(model, monkeypatch):
     weights = np.random.default_rng(0).dirichlet([1, 1, 1], len(SAMPLE.X))
     monkeypatch.setattr(model, "lineage_weights", lambda X: weights, raising=False)
     ax, on_curves = gg.plot(model, SAMPLE.X, color="lineage"), model.labels_ >= 0
-    expected = np.array(list(legend_of(ax).values()))[weights.argmax(axis=1)]
+    assert list(legend_of(ax)) == ["0", "1", "2", "shared"]
+    lineage = np.where(weights.max(axis=1) > 0.5, weights.argmax(axis=1), 3)
+    expected = np.array(list(legend_of(ax).values()))[lineage]
     assert_allclose(np.array(colors_of(ax.collections[0]))[on_curves], expected[on_curves])
 
 
@@ -243,3 +245,11 @@ def test_a_geodataframe_is_drawn_in_the_crs_of_the_model():
 def test_rows_leave_the_colours_to_a_coloured_network(model):
     ax = gg.plot(model, SAMPLE.X, edge_color="width")
     assert set(colors_of(ax.collections[0])) == {(0.75, 0.75, 0.75)}
+
+
+def test_counts_and_confidence_are_read_on_their_own_scales():
+    G = network((0, 0), (4, 0), 0.25, 4)
+    for key, edge in G["a"]["b"].items():
+        edge.update(forward=2 + key, confidence=1 - 1e-9 * key)
+    assert gg.plot(G, edge_color="forward").figure.axes[1].get_ylim() == (2, 3)
+    assert gg.plot(G, edge_color="confidence").figure.axes[1].get_ylim() == (0, 1)

@@ -17,6 +17,7 @@ from graphgeom.plotting.scenes import Scene, line_lengths
 from graphgeom.plotting.views import View
 
 LEGEND_ROWS = 20  # As many as fit beside a figure of the default height.
+N_LONGITUDES = 3  # Steps between the ticks across a map.
 N_TICKS = 6  # On the longest side of a 3-D box.
 POINTS_PER_INCH = 72
 
@@ -45,6 +46,9 @@ def draw_scene(ax: Any, scene: Scene, view: View) -> None:
         _thin_ticks(ax)
     elif view.aspect:
         ax.set_aspect(view.aspect, adjustable="datalim")
+    if view.is_map:  # Degrees are read whole, and so many digits need room.
+        ax.ticklabel_format(useOffset=False)
+        ax.locator_params("x", nbins=N_LONGITUDES)
 
 
 def draw_keys(ax: Any, scene: Scene) -> None:

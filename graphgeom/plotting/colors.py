@@ -27,10 +27,13 @@ class Coloring:
     dates: bool = False
 
     @classmethod
-    def of(cls, values: Any, title: str = "", *, labels: bool = False) -> Self:
+    def of(
+        cls, values: Any, title: str = "", *, labels: bool = False, limits: tuple[float, ...] = ()
+    ) -> Self:
         """A gradient for quantities and times, and distinct colours for anything else.
 
         Integers in a range that the palette can hold are taken for ``labels``, of which -1 is grey.
+        A gradient of numbers reaches at least to ``limits``.
         """
         if getattr(getattr(values, "dtype", None), "name", "") == "category":  # From pandas.
             return cls._of_labels(np.asarray(values, object), title, list(values.dtype.categories))
@@ -49,12 +52,14 @@ class Coloring:
         if known.dtype.kind == "m":
             return cls._of_numbers(known / np.timedelta64(1, "s"), present, f"{title} (s)")
         if known.dtype.kind == "f" or (known.dtype.kind in "iu" and np.ptp(known) >= N_COLORS):
-            return cls._of_numbers(known.astype(float), present, title)
+            return cls._of_numbers(known.astype(float), present, title, limits)
         return cls._of_labels(values, title)
 
     @classmethod
-    def _of_numbers(cls, known: np.ndarray, present: np.ndarray, title: str) -> Self:
-        finite = known[np.isfinite(known)]
+    def _of_numbers(
+        cls, known: np.ndarray, present: np.ndarray, title: str, limits: tuple[float, ...] = ()
+    ) -> Self:
+        finite = np.r_[known[np.isfinite(known)], limits]
         low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
         if low == high:  # The one value stands in the middle of the bar.
             low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2

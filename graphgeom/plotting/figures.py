@@ -50,8 +50,9 @@ def plot(
         columns that were fitted, a frame may have others to colour by.
     color : str or array-like, optional
         The rows' colours: a column of ``X``, or one value for each row. Under curves it may also be
-        "curve" (the default), "component", "position" (pseudotime) or "lineage" (the path of
-        greatest weight). For a graph it may also name an attribute of the nodes or the edges.
+        "curve" (the default), "component", "position" (pseudotime) or "lineage" (the path with
+        over half of a row's weight, or else "shared"). For a graph it may also name an attribute of
+        the nodes or the edges.
     node_color : str, dict or array-like, optional
         An attribute of the nodes, or their values by label or in order.
     edge_color : str, optional

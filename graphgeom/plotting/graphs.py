@@ -15,6 +15,7 @@ from graphgeom.plotting.scenes import PLAIN, Scene, line_lengths
 
 BLUE, RED = (0.2, 0.3, 0.5, 1.0), (0.85, 0.1, 0.1, 1.0)
 LABELS = ("curve", "label", "granule")  # Attributes whose numbers are names, however many.
+COUNTS = ("count", "forward", "backward")  # Attributes whose integers are quantities, however few.
 
 
 def graph_scene(
@@ -124,4 +125,8 @@ def _by(attribute: Any, columns: Columns, kind: str) -> Coloring:
             f"No {kind} has the attribute {attribute!r:.60}. "
             f"Those of the {kind}s are: {', '.join(map(repr, columns)) or 'none'}."
         )
-    return Coloring.of(columns[attribute], attribute, labels=attribute in LABELS)
+    values = columns[attribute]
+    if attribute in COUNTS and values.dtype.kind in "iu":
+        values = values.astype(float)
+    limits = (0.0, 1.0) if attribute == "confidence" else ()
+    return Coloring.of(values, attribute, labels=attribute in LABELS, limits=limits)

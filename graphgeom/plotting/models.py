@@ -96,10 +96,15 @@ def _curve_colors(model: Any, data: Data, color: Any) -> Coloring:
     if color == "component":
         values = components
     elif color == "lineage":
-        values = np.asarray(model.lineage_weights(data.X)).argmax(axis=1)
+        values = _lineages(np.asarray(model.lineage_weights(data.X)))
     else:
         values = getattr(model.project(data.X), color)
     return Coloring.of(values, color, labels=color != "position").greyed(components < 0)
+
+
+def _lineages(weights: np.ndarray) -> np.ndarray:
+    """The path that holds most of each row's weight. Before a fork none does."""
+    return np.where(weights.max(axis=1) > 0.5, weights.argmax(axis=1).astype(object), "shared")
 
 
 def _cannot_draw(subject: Any) -> str:
