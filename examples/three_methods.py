@@ -28,7 +28,9 @@ print(
     f"Curves: {nx.number_connected_components(curves.graph_)} separate shapes, "
     f"{len(nx.cycle_basis(curves.graph_))} loop, {np.mean(curves.labels_ < 0):.0%} clutter"
 )
-gg.plot(curves, X, color="component", ax=panels["curves"]).set_title("Principal curves, untuned")
+gg.plot(curves, X, color="component", legend=False, ax=panels["curves"]).set_title(
+    "Principal curves, untuned"
+)
 
 flowers, species = load_iris(return_X_y=True)
 path = gg.PrincipalCurves(topology="path", root=flowers[species == 0].mean(axis=0)).fit(flowers)
