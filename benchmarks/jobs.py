@@ -31,7 +31,7 @@ class Job:
     calls: dict[str, tuple[Callable, Callable]] = field(default_factory=dict)
     later_peer: str = ""  # What stands in for those calls, if the peer has none.
     forms: tuple[str, ...] = TABLES  # The keys of inputs.FORMS that it takes.
-    n_columns: int | None = None  # If its input comes in one width only.
+    n_columns: int | None = None  # If its input makes sense in one width only.
 
 
 def fitted(model):
@@ -96,7 +96,7 @@ def lineages():
     ours = Side(
         "cells", fit, lambda fit, data: measures.order(fit.transform(data.input)[:, 0], data)
     )
-    return Job(inputs.cells, ours, peers.KNEIGHBORS, forms=GRAPHS)
+    return Job(inputs.cells, ours, peers.KNEIGHBORS, forms=GRAPHS, n_columns=30)
 
 
 def unroller(name, model, make=inputs.roll, forms=TABLES):
@@ -190,7 +190,10 @@ JOBS = {
             inputs.rings,
             peers.SPECTRAL,
         ),
-        clusterer("wide clusters", uncounted, inputs.wide_clusters, peers.LEIDEN, GRAPHS),
+        replace(
+            clusterer("wide clusters", uncounted, inputs.wide_clusters, peers.LEIDEN, GRAPHS),
+            n_columns=100,
+        ),
         clusterer("CURE", partial(gg.CURE, random_state=0), inputs.classes, peers.PYCLUSTERING),
         clusterer(
             "CURE, no sampling",
@@ -201,7 +204,9 @@ JOBS = {
         unroller("Unroller", gg.Unroller()),
         unroller("Unroller, published", gg.Unroller(method="published")),
         replace(
-            unroller("wide sheet", gg.Unroller(n_components=2), inputs.wide_sheet, GRAPHS), calls={}
+            unroller("wide sheet", gg.Unroller(n_components=2), inputs.wide_sheet, GRAPHS),
+            calls={},
+            n_columns=200,
         ),
         selector(gg.PrototypeSelector(random_state=0), forms=GRAPHS),
         *(selector(m(random_state=0)) for m in (gg.PSCURE, gg.CNN, gg.PSC, gg.BNNT, gg.TwoNMST)),
