@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 lazy import dask
@@ -60,9 +61,12 @@ def shuffle_chunks[Piece, T](
     return list(dask.compute(*(_task(finish)(list(group)) for group in zip(*pieces, strict=True))))
 
 
-def map_tasks[Item, T](function: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+def map_tasks[Item, T](function: Callable[[Item], T], items: Iterable[Item], label: str) -> list[T]:
     """Call ``function`` on each item, on Dask's workers."""
-    held = (dask.delayed(partial(on_one_thread, function, item), traverse=False) for item in items)
+    held = (
+        dask.delayed(partial(on_one_thread, function, item), f"{label}-{uuid4()}", traverse=False)
+        for item in items
+    )
     return list(dask.compute(*(task() for task in held)))
 
 

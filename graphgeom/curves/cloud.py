@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import networkx as nx
@@ -12,13 +12,20 @@ from graphgeom._parameters import POSITIVE, check_parameter
 from graphgeom._runtime import map_threads
 from graphgeom.curves.geometry import group_means
 from graphgeom.curves.schema import Network, network_graph, node_values, read_network
+from graphgeom.curves.score.clutter import (
+    box_volume,
+    least_clutter,
+    likeliest_clutter,
+    with_clutter,
+)
+from graphgeom.curves.score.contacts import total_score
 from graphgeom.curves.score.model import Cells, Fit, Prices, fit_network
 from graphgeom.curves.score.spacing import regularity, respaced
 from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network
 from graphgeom.curves.segments.levels import Level
-from graphgeom.curves.segments.neighborhoods import box_volume, clutter_intensity, survey
+from graphgeom.curves.segments.neighborhoods import Neighborhoods, survey
 from graphgeom.curves.space import Space
-from graphgeom.curves.summary.cells import cell_moments, merge_rows, place_order
+from graphgeom.curves.summary.cells import FEW_CELLS, cell_moments, merge_rows, place_order
 from graphgeom.curves.summary.frame import Frame, is_tame
 from graphgeom.curves.summary.graph import summary_graph
 from graphgeom.curves.summary.sample import Table, distinct_rows
@@ -29,7 +36,8 @@ from graphgeom.graphs.partition import connect, renumber
 from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.tree import build_tree
 
-FEW_ROWS = 2000  # Merging fewer would save less time than it takes.
+MORE_CLUTTER = 3.0  # With so many times the clutter presumed, other scales may be better.
+SPIKE = 3.0
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
 
@@ -43,9 +51,9 @@ class Cloud:
     cells: Cells
     counts: np.ndarray  # of the user's rows
     residuals: np.ndarray  # the mean squared distance from the frame's axes
-    finest: np.ndarray  # the least scale to try
+    local: Neighborhoods
     volume: float  # over which clutter is spread
-    map_regions: Callable = partial(map_threads, label="regions")
+    map_regions: Callable = map_threads
 
     @classmethod
     def of(cls, X: Any, like: nx.Graph | None = None, resolution: float | str = "auto") -> Self:
@@ -79,31 +87,46 @@ class Cloud:
                 graph_data["rounding"] / frame.unit,
             )
         else:
-            level = level._replace(mass=table.evidence(table.typical_weight))
+            level = _without_spikes(level._replace(mass=table.evidence(table.typical_weight)))
             rounding = frame.rounding(table.points)
-            if len(order) > FEW_ROWS:
+            if len(order) >= 2 * FEW_CELLS:
                 cell = _connected_cells(level, rounding)
                 scatter = cell_moments(cell, level.points, level.mass)[1]
                 residuals = group_means(cell, residuals[:, None], level.mass, len(scatter))[:, 0]
                 level, counts = level.merged(cell), np.bincount(cell, counts)
         local, volume = survey(level, rounding), box_volume(level.points)
-        clutter = np.full(len(scatter), clutter_intensity(level, local.density, volume))
-        across = scatter * (1 - 1 / points.shape[1])
-        prior = 1 / (1 + np.minimum(3 * clutter / local.density, 1e3) ** 3)
-        cells = Cells(level.points, level.mass, clutter, across, local.grain, prior)
+        across, zeros = scatter * (1 - 1 / points.shape[1]), np.zeros(len(scatter))
+        cells = Cells(level.points, level.mass, zeros, across, local.grain, zeros)
+        cells = with_clutter(
+            cells, local.density, least_clutter(local.density, local.aligned, volume)
+        )
         least = 0.0 if isinstance(resolution, str) else resolution / frame.unit
         named = {"columns": graph_data["columns"]} if "columns" in graph_data else {}
         finest = np.maximum(local.finest, least)
-        return cls(frame, space.graph_data | named, level, cells, counts, residuals, finest, volume)
+        return cls(
+            frame,
+            space.graph_data | named,
+            level,
+            cells,
+            counts,
+            residuals,
+            local._replace(finest=finest),
+            volume,
+        )
 
     @cached_property
     def rough(self) -> Fit:
         """The best level sets, fitted to cells whose evidence is tempered where they are dense."""
-        choice = self._choice()
-        network, cells = chosen_network(self.level, choice), self.cells.tempered(choice.unit)
-        if not len(network.edges):
-            network = self.principal_line()
-        return respaced(fit_network(network, cells, Prices(), rounds=1), Prices())
+        fit = self._best_level_sets(self.cells)
+        clutter = likeliest_clutter(fit, self.cells, self.local.aligned, self.volume)
+        if clutter > MORE_CLUTTER * self.cells.clutter[0]:
+            fit = self._best_level_sets(with_clutter(self.cells, self.local.density, clutter))
+        return respaced(fit, Prices())
+
+    @property
+    def untempered(self) -> Cells:
+        """The cells with their whole mass, and the clutter that was found."""
+        return self.rough.cells.tempered(self.rough.cells.mass / self.cells.mass)
 
     @cached_property
     def prices(self) -> Prices:
@@ -125,8 +148,9 @@ class Cloud:
         return fit_network(network, self.rough.cells, self.prices, rounds)
 
     def scored(self, network: Network) -> Fit:
-        """The fit by which any network is judged, however its vertices are spaced."""
-        return respaced(self.fit(network, 0), self.prices, 0)
+        """The fit by which a network is judged: with its own vertices, or with better spaced ones."""
+        fit = self.fit(network, 0)
+        return max(fit, respaced(fit, self.prices, 0), key=total_score)
 
     def read(self, G: nx.Graph) -> Network:
         """A graph of curves in this frame."""
@@ -154,14 +178,20 @@ class Cloud:
         mass = fit.per_edge(fit.membership * self.counts)
         return self.write(network, {"width": width}, {"kind": kind, "mass": mass}, G)
 
-    def _choice(self) -> Choice:
+    def _best_level_sets(self, cells: Cells) -> Fit:
+        choice = self._choice(cells)
+        network = chosen_network(self.level, choice)
+        network = network if len(network.edges) else self.principal_line()
+        return fit_network(network, cells.tempered(choice.unit), Prices(), rounds=1)
+
+    def _choice(self, cells: Cells) -> Choice:
         """Regions choose their scales on their own. The graph of all joins them up again."""
         if len(self.counts) <= REGION_CELLS:
-            return choose_scales(self.level, self.cells, self.finest)
+            return choose_scales(self.level, cells, self.local.finest)
         tree = build_tree(self.level.points, REGION_CELLS)
         regions = [np.sort(tree.order[a:b]) for a, b in tree.nodes[tree.leaves, :2]]
-        tasks = ((self.level.within(r), self.cells.take(r), self.finest[r]) for r in regions)
-        parts = self.map_regions(_choose, tasks)
+        tasks = ((self.level.within(r), cells.take(r), self.local.finest[r]) for r in regions)
+        parts = self.map_regions(_choose, tasks, "regions")
         offsets = np.cumsum([0] + [part.cell.max() + 1 for part in parts])
         parts = [part._replace(cell=part.cell + k) for part, k in zip(parts, offsets, strict=False)]
         back = np.concatenate(regions).argsort()
@@ -170,6 +200,15 @@ class Cloud:
 
 def _choose(region: tuple[Level, Cells, np.ndarray]) -> Choice:
     return choose_scales(*region)
+
+
+def _without_spikes(level: Level) -> Level:
+    """One row is one place, however heavy: it weighs at most `SPIKE` times its neighbours."""
+    logs = np.log(level.mass)
+    around = np.bincount(level.sources, logs[level.indices], len(logs)) / np.maximum(
+        np.diff(level.indptr), 1
+    )
+    return level._replace(mass=np.minimum(level.mass, SPIKE * np.exp(np.maximum(around, 0))))
 
 
 def _connected_cells(level: Level, rounding: float) -> np.ndarray:

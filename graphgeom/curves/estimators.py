@@ -234,7 +234,7 @@ class PrincipalCurves(FittedCurves):
                 G = self._fit_published(data)
             else:
                 leaves = None if ends is None else data.means(ends, "ends")
-                G = self._fit_auto(data, self._topology(roots), end_points, leaves)
+                G = self._fit_auto(data, roots, end_points, leaves)
             if roots is not None or end_points is not None:
                 G = place_roots(G, end_points[:1] if roots is None else roots, trim=True)
             self._adopt(G, data.tracks)
@@ -242,8 +242,14 @@ class PrincipalCurves(FittedCurves):
         return self
 
     def _fit_auto(
-        self, data: Data, topology: str, end_points: np.ndarray | None, leaves: np.ndarray | None
+        self,
+        data: Data,
+        roots: np.ndarray | None,
+        end_points: np.ndarray | None,
+        leaves: np.ndarray | None,
     ) -> nx.Graph:
+        root = roots[0] if roots is not None and len(roots) == 1 else None
+        topology = self._topology(root)
         neighbors = self._stage("neighbors", data.graph or summarize(data.rows, data.graph_data))
         # Every step takes the graph itself too; this only saves their reading it again.
         cloud = Cloud.of(neighbors, resolution=self.resolution)
@@ -252,7 +258,7 @@ class PrincipalCurves(FittedCurves):
         G = refine_network(link_segments(G), cloud)
         cross = self.crossings == "pass" and topology not in ("tree", "connected")
         G = resolve_junctions(G, cross=cross, tracks=data.track_graph)
-        G = force_topology(G, cloud, topology, end_points=end_points, leaves=leaves)
+        G = force_topology(G, cloud, topology, root=root, end_points=end_points, leaves=leaves)
         G = self._stage("links", G, new_nodes=True)
         return smooth_curves(G, cloud, smoothness=self.smoothness)
 
@@ -289,14 +295,10 @@ class PrincipalCurves(FittedCurves):
         self._stage_in(space, "links", nx.convert_node_labels_to_integers(links))
         return self.graphs_["links"]
 
-    def _topology(self, roots: np.ndarray | None) -> str:
+    def _topology(self, root: np.ndarray | None) -> str:
         if self.end_points is not None and self.topology == "auto":
             return "path"
-        return (
-            "connected"
-            if self.topology == "auto" and roots is not None and len(roots) == 1
-            else self.topology
-        )
+        return "connected" if self.topology == "auto" and root is not None else self.topology
 
     def _check_combination(self, start: Any, ends: Any) -> None:
         other = "auto" if self.method == "published" else "published"

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphgeom._parameters import FLAG, check_parameter
 from graphgeom.curves.geometry import angle, group_means
-from graphgeom.curves.linking.touching import TOUCH
+from graphgeom.curves.linking.touching import TOUCH, join_crossings
 from graphgeom.curves.routes import follow_tracks
 from graphgeom.curves.schema import Network, network_graph, node_values, read_network
 from graphgeom.curves.space import Space
@@ -62,18 +62,22 @@ def resolve_junctions(
     """
     check_parameter("cross", cross, *FLAG)
     given, arrays, entries = read_network(G)
-    if given.degrees.max() <= 2:
+    if given.degrees.max() <= 2 and (cross or given.n_strands == 1):
         return G.copy()
     space, width = Space.of(G.graph), node_values(arrays, "width", 0)
-    network, kept = _merged(given.moved(space.inward(given.vertices)), width)
-    origin = np.arange(len(network.vertices))
+    network, origin = given.moved(space.inward(given.vertices)), np.arange(len(width))
+    if not cross:
+        network, vertex, edge = join_crossings(network, width)
+        origin = np.concatenate([origin, vertex])
+        width, entries = width[origin], entries[edge]
+    network, kept = _merged(network, width)
     if cross or tracks is not None:
         crossings, middles = _crossings(network, width)
         if tracks is not None:
             turns = _turns(network, width, Tracks.of(to_arrays(tracks)), middles)
             crossings = [pairs for pairs in crossings if _is_apart(pairs, turns, cross)]
-        network, origin, stay = _opened(network, crossings, middles)
-        kept = kept[stay]
+        network, old, stay = _opened(network, crossings, middles)
+        origin, kept = origin[old], kept[stay]
     origin, network = origin[network.degrees > 0], network.compact()
     nodes, edges = take_rows(arrays.node_data, origin), take_rows(arrays.edge_data, entries[kept])
     return network_graph(network.moved(space.outward(network.vertices)), G.graph, nodes, edges)

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphgeom.curves.geometry import dot, norm, ranges, unit
 from graphgeom.curves.schema import Network, chains
+from graphgeom.curves.score.contacts import beside, contact_prices
 from graphgeom.curves.score.model import Fit
 from graphgeom.curves.score.spacing import spacing
 from graphgeom.graphs.search import nearest_neighbors
@@ -43,7 +44,8 @@ class Moves(NamedTuple):
         n, glued = len(network.vertices), self.pieces == GLUE
         v = np.where(self.v < 0, n + np.arange(len(self.v)), self.v)
         vertices, name = np.concatenate([network.vertices, self.place]), np.arange(n)
-        vertices[self.u[glued]] = (vertices[self.u[glued]] + vertices[v[glued]]) / 2
+        towards = np.where(network.free[self.u[glued]], 0.0, 0.5)[:, None]
+        vertices[self.u[glued]] += towards * (vertices[v[glued]] - vertices[self.u[glued]])
         name[v[glued]] = self.u[glued]
         pieces = np.maximum(self.pieces, 0)
         move, rank = ranges(0 * pieces, pieces)
@@ -170,6 +172,15 @@ class Proposer:
         yield self._moves(
             0 * u[fair], None, u[fair], v[fair], gap[fair].round().clip(1, 4).astype(np.intp)
         )
+        # Where the other strand's vertices are far apart, one of them comes to the end instead.
+        fair = (
+            apart
+            & (self.contacts[u] > 0)
+            & (gap > 1.5)
+            & ~network.pinned[v]
+            & (v == self.beside[u])
+        )
+        yield self._moves(0 * u[fair], None, u[fair], v[fair], GLUE)
         # An end that has all but arrived may have overshot, so its last edge is also redrawn.
         before = network.edges[last].sum(axis=1) - u
         fair = apart & (gap < 1.5) & (network.degrees[before] == 2)
@@ -200,11 +211,11 @@ class Proposer:
 
     @cached_property
     def beside(self) -> np.ndarray:
-        """For each vertex, the nearest of another strand, or -1."""
-        groups = np.where(self.network.degrees > 2, self.network.n_strands, self._strand_at)
-        return (
-            nearest_neighbors(self.network.vertices, 1, groups=groups).indices[:, 0].astype(np.intp)
-        )
+        return beside(self.network)
+
+    @cached_property
+    def contacts(self) -> np.ndarray:
+        return contact_prices(self.fit, self.beside)
 
     @cached_property
     def twin(self) -> np.ndarray:

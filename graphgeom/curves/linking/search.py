@@ -13,6 +13,7 @@ from graphgeom.curves.cloud import Cloud
 from graphgeom.curves.geometry import running_total
 from graphgeom.curves.linking.moves import EVERY_KIND, NO_LINK, Kind, Moves, Proposer
 from graphgeom.curves.linking.trials import Trials, try_moves
+from graphgeom.curves.score.contacts import total_score
 from graphgeom.curves.score.model import Fit
 from graphgeom.curves.score.spacing import respaced
 
@@ -52,7 +53,7 @@ def score_curves(G: nx.Graph, X: Any) -> float:
     """
     with running():
         cloud = Cloud.of(X, G)
-        return cloud.scored(cloud.read(G)).score
+        return total_score(cloud.scored(cloud.read(G)))
 
 
 def refine_network(G: nx.Graph, X: Any) -> nx.Graph:
@@ -150,12 +151,10 @@ def prune_branches(G: nx.Graph, X: Any) -> nx.Graph:
 def _improved(G: nx.Graph, X: Any, kinds: Sequence[Kind]) -> nx.Graph:
     with running():
         cloud = Cloud.of(X, G)
-        given = cloud.fit(cloud.read(G), 0)
-        fit = before = respaced(given, cloud.prices, 0)
+        fit = given = cloud.scored(cloud.read(G))
         for _ in progress(range(PASSES), "refining"):
-            fit = _descend(respaced(fit, cloud.prices), cloud, kinds)
-        better = cloud.scored(fit.network).score >= before.score
-        return cloud.describe(fit if better else given, G)
+            fit = _descend(max(respaced(fit, cloud.prices), fit, key=total_score), cloud, kinds)
+        return cloud.describe(max(fit, given, key=total_score), G)
 
 
 def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:

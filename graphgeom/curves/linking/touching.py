@@ -14,6 +14,7 @@ from graphgeom.graphs.partition import renumber
 from graphgeom.graphs.search import nearest_neighbors
 
 TOUCH = 3.0  # In deviations. Two ridges that are nearer have no valley between them.
+GRAZE = 0.67  # Of that, for strands that neither end there.
 PAIRS = 4096  # Up to so many pairs of segments are all compared; of more, each with its nearest 8.
 
 
@@ -95,7 +96,13 @@ def link_segments(G: nx.Graph) -> nx.Graph:
     width = np.where(np.isnan(width), np.nan_to_num(np.nanmax(width, initial=0)), width)
     granule = node_values(arrays, "granule", np.nan)[first][network.edges[:, 0]]
     edge, share = _touches(network, width, granule)
-    network, origin = _linked(network, edge, share, TOUCH * width)
+    network, origin = _linked(network, edge, share)
+    overshoot = np.isin(origin, edge[(share > 0) & (share < 1)]) & network.free[network.edges].any(
+        axis=1
+    )
+    kept = ~(overshoot & (network.lengths < TOUCH * width[origin]))
+    network = network.keep(kept)
+    origin = origin[kept][network.source]
     kind = np.where(origin < 0, "link", "segment").astype(object)
     width = network.at_vertices(width[origin] * (origin >= 0)) / np.maximum(
         network.at_vertices(origin >= 0), 1e-9
@@ -103,6 +110,32 @@ def link_segments(G: nx.Graph) -> nx.Graph:
     return network_graph(
         network.moved(space.outward(network.vertices)), G.graph, {"width": width}, {"kind": kind}
     )
+
+
+def join_crossings(network: Network, width: np.ndarray) -> tuple[Network, np.ndarray, np.ndarray]:
+    """Link strands that cross or graze away from a junction of theirs.
+
+    Also returns an old vertex for each new one, and an old edge for each edge.
+    """
+    near = nearest_neighbors(
+        network.vertices[network.edges].mean(axis=1), 2, groups=network.strand
+    ).indices
+    a, b = np.nonzero(near >= 0)[0], near[near >= 0]
+    s, t, gap = _approach(network, a, b)
+    reach = TOUCH * (width[network.edges[a, 0]] + width[network.edges[b, 0]]) / 2
+    ends_a, ends_b = network.terminals[network.strand[a]], network.terminals[network.strand[b]]
+    shared = (ends_a[:, :, None] == ends_b[:, None]).any(axis=2)
+    close = (
+        norm(network.vertices[ends_a] - network.at(a, s)[:, None])
+        < 2 * reach[:, None] + network.lengths[a, None]
+    )
+    order = np.flatnonzero((gap <= GRAZE * reach) & ~(shared & close).any(axis=1))
+    order = order[gap[order].argsort(kind="stable")]
+    pairs = np.sort(network.strand[np.column_stack([a, b])[order]]) @ (network.n_strands, 1)
+    order = order[np.unique(pairs, return_index=True)[1]]
+    edge, share = np.column_stack([a, b])[order], np.column_stack([s, t])[order]
+    linked, origin = _linked(network, edge, share)
+    return linked, network.edges[edge[(share > 0) & (share < 1)], 0], np.maximum(origin, 0)
 
 
 def _touches(
@@ -146,10 +179,8 @@ def _approach(network: Network, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarra
     return s, t, norm(r + t[:, None] * q - s[:, None] * p)
 
 
-def _linked(
-    network: Network, edge: np.ndarray, share: np.ndarray, stub: np.ndarray
-) -> tuple[Network, np.ndarray]:
-    """With the links, and without overshoots shorter than ``stub``; and each edge's old one or -1."""
+def _linked(network: Network, edge: np.ndarray, share: np.ndarray) -> tuple[Network, np.ndarray]:
+    """With a link between each pair of places; and each edge's old one, or -1 for a link."""
     n_edges, edge, share = len(network.edges), edge.ravel(), share.ravel()
     inner = (share > 0) & (share < 1)
     vertex = np.where(
@@ -161,11 +192,4 @@ def _linked(
     pieces = np.flatnonzero(owner[1:] == owner[:-1])
     edges = np.vstack([np.column_stack([stops[pieces], stops[pieces + 1]]), vertex.reshape(-1, 2)])
     linked = network.extended(network.at(edge[inner], share[inner]), edges)
-    origin = np.append(owner[pieces], np.full(len(edge) // 2, -1))[linked.source]
-    overshoot = (
-        np.isin(origin, edge[inner])
-        & linked.free[linked.edges].any(axis=1)
-        & (linked.lengths < stub[origin])
-    )
-    trimmed = linked.keep(~overshoot)
-    return trimmed, origin[~overshoot][trimmed.source]
+    return linked, np.append(owner[pieces], np.full(len(edge) // 2, -1))[linked.source]

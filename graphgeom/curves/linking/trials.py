@@ -13,7 +13,7 @@ from graphgeom.curves.geometry import ranges
 from graphgeom.curves.linking.moves import NO_LINK, Moves, Proposer
 from graphgeom.curves.nearest import to_edge
 from graphgeom.curves.schema import Network
-from graphgeom.curves.score.model import Fit, Prices, fit_network
+from graphgeom.curves.score.model import Prices, fit_network
 from graphgeom.graphs.partition import sort_by_label
 
 HOPS = 4  # In edges: how far a move is felt.
@@ -37,7 +37,12 @@ def try_moves(proposer: Proposer, moves: Moves, prices: Prices) -> Trials:
     def of_block(block: slice) -> np.ndarray:
         own = bounds[block.start : block.stop + 1]
         return _gains(
-            fit, moves.take(np.r_[block]), edge[own[0] : own[-1]], own - own[0], by_edge, prices
+            proposer,
+            moves.take(np.r_[block]),
+            edge[own[0] : own[-1]],
+            own - own[0],
+            by_edge,
+            prices,
         )
 
     gains = map_blocks(of_block, len(moves.u), BLOCK_MOVES, "moves")
@@ -65,14 +70,14 @@ def _patches(
 
 
 def _gains(
-    fit: Fit,
+    proposer: Proposer,
     moves: Moves,
     edge: np.ndarray,
     bounds: np.ndarray,
     by_edge: tuple[np.ndarray, np.ndarray],
     prices: Prices,
 ) -> np.ndarray:
-    network, (order, first), n_moves = fit.network, by_edge, len(moves.u)
+    fit, network, (order, first), n_moves = proposer.fit, proposer.network, by_edge, len(moves.u)
     n_vertices, trial = len(network.vertices), np.arange(n_moves).repeat(np.diff(bounds))
     keys, edges = np.unique(trial[:, None] * n_vertices + network.edges[edge], return_inverse=True)
     vertex = keys % n_vertices
@@ -85,7 +90,13 @@ def _gains(
         place = np.full(len(patches.source) + 1, -1)
         place[patches.source] = np.arange(len(patches.source))
         found = fit_network(patches, cells, prices, start=place[start][home])
-        price = np.bincount(edge_trial[patches.source], found.price, n_moves)
+        ends = np.zeros(len(patches.vertices))
+        ends[: len(vertex)] = proposer.contacts[vertex]
+        ends[len(vertex) : len(vertex) + n_moves] = proposer.contacts[moves.u][
+            : len(ends) - len(vertex)
+        ]
+        price = found.price + (ends * patches.free)[patches.edges].sum(axis=1)
+        price = np.bincount(edge_trial[patches.source], price, n_moves)
         return np.bincount(cell_trial, found.gain, n_moves) - price
 
     kept = (edge < moves.start[trial]) | (edge >= moves.stop[trial])

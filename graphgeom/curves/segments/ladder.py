@@ -12,7 +12,7 @@ from graphgeom.curves.segments.levels import Level
 
 RUNG = 1.5  # Between scales. Strands that can be told apart at all stay so over a wider range.
 EVIDENCE = 6.0  # The most rows that count within one width along a strand; see `_crowding`.
-WALL = 5.0  # How many times more it takes to end a tube within its wall than another strand.
+WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
 
 

@@ -10,10 +10,8 @@ from graphgeom.curves.segments.levels import Level
 from graphgeom.graphs.tree import offer
 
 N_SHAPE, N_DENSITY = 4, 8  # Neighbours: few enough to lie on one sparse strand; enough to count.
+ALIGNED = 0.25  # Of a round neighbourhood's variance across its line. Chance seldom leaves less.
 FRAYED = 3.0  # In thicknesses of five rows. At finer scales, chance holes tear a sheet into a net.
-MIN_CLUTTER = 30  # Fewer rows cannot show that they are spread evenly.
-STANDS_OUT = 4.0  # How much denser than clutter the other rows must be.
-MARGIN = 1.5  # Clutter is overrated by this much, so that its chance streaks do not pay.
 
 
 class Neighborhoods(NamedTuple):
@@ -22,6 +20,7 @@ class Neighborhoods(NamedTuple):
     grain: np.ndarray  # the standard deviation of its neighbours about their line
     finest: np.ndarray  # the least scale at which it is part of anything
     density: np.ndarray  # allowing for neighbours that lie along a line
+    aligned: np.ndarray  # whether they do
 
 
 def survey(level: Level, rounding: float) -> Neighborhoods:
@@ -42,30 +41,9 @@ def survey(level: Level, rounding: float) -> Neighborhoods:
     ball = math.pi ** (d / 2) / math.gamma(d / 2 + 1) * np.maximum(gaps[:, -1], rounding) ** d
     volume = ball * np.maximum(flatness ** (across / 2), 1e-6) + 1e-300
     density = (N_DENSITY - 1) * level.mass[near].mean(axis=1) / volume
-    return Neighborhoods(grain, np.maximum(np.exp(finest), 1.2 * rounding), density)
-
-
-def box_volume(points: np.ndarray) -> float:
-    """That of a box of which the points would be an even sample."""
-    offsets = points - points.mean(axis=0)
-    variances = np.linalg.eigvalsh(offsets.T @ offsets / len(points))
-    return float(np.prod(np.sqrt(12 * np.maximum(variances, 1e-6))))
-
-
-def clutter_intensity(level: Level, density: np.ndarray, volume: float) -> float:
-    """That of the most rows, up to half, that are about as thin as if they filled their box."""
-    order = density.argsort()
-    mass, density = level.mass[order].cumsum(), density[order]
-    count = mass.searchsorted(mass[-1] / 2)
-    while count >= MIN_CLUTTER:
-        held = mass[count - 1]
-        thin, other = density[mass.searchsorted([held / 2, (held + mass[-1]) / 2])]
-        if thin < 2 * held / volume:
-            intensity = held / max(box_volume(level.points[order[:count]]), volume)
-            if thin < 2 * intensity and other > STANDS_OUT * intensity:
-                return MARGIN * intensity
-        count = int(count / 1.25)
-    return 0.25 / volume  # Even in clean data, the odd row is a stray.
+    return Neighborhoods(
+        grain, np.maximum(np.exp(finest), 1.2 * rounding), density, flatness < ALIGNED
+    )
 
 
 @jit(fastmath={"reassoc"})

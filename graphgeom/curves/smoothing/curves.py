@@ -16,7 +16,8 @@ from graphgeom.curves.score.spacing import respaced
 from graphgeom.curves.smoothing.strands import smoothed
 
 SMOOTHNESS = Number(1e-6, 1e6)
-ROUNDS = 2  # The rough network is fitted already, so more change little.
+ROUNDS = 5  # At most. Only thick curves need more than two,
+SETTLED = 0.001  # which go on while a round gains so many nats for each row.
 PRICES = Prices(
     memory=50.0
 )  # With the shape settled, steady widths are worth more than local ones.
@@ -62,10 +63,12 @@ def smooth_curves(G: nx.Graph, X: Any, *, smoothness: float = 1.0) -> nx.Graph:
         cloud = Cloud.of(X, G)
         rough = respaced(cloud.fit(cloud.read(G), 0), cloud.prices)
         # The grain guards the topology from lattices. Here it would only blunt exact corners.
-        cells, network = cloud.cells._replace(grain=cloud.cells.grain / 2), rough.network
+        cells, network = cloud.untempered._replace(grain=cloud.cells.grain / 2), rough.network
         fit = fit_network(network, cells, PRICES, rounds=0)
-        for _ in progress(range(ROUNDS), "smoothing"):
-            fit = fit_network(smoothed(fit, PRICES, smoothness), cells, PRICES, rounds=0)
+        for done in progress(range(ROUNDS), "smoothing"):
+            last, fit = fit, fit_network(smoothed(fit, PRICES, smoothness), cells, PRICES, rounds=0)
+            if done and fit.gain.sum() - last.gain.sum() < SETTLED * cells.mass.sum():
+                break
         return _described(fit, cloud, _confidence(rough, cloud.prices), G)
 
 

@@ -101,8 +101,20 @@ def _terms(fit: Fit) -> np.ndarray:
     away = np.where(forks, np.column_stack([along, length - along]), np.inf).min(axis=1)
     share = (away / (NOISE * fit.profiles.width)).clip(0.4, 1) ** 4
     return share[:, None, None] * normal_equations(
-        network, fit.cells.points, fit.feet, fit.trust, fit.profiles
+        network, fit.cells.points, fit.feet, _trust(fit), fit.profiles
     )
+
+
+def _trust(fit: Fit) -> np.ndarray:
+    """Each cell's weight: full within the noise, which is the most precise, and none far beyond."""
+    found, (edge, _, distance) = fit.profiles, fit.feet
+    across = fit.network.vertices.shape[1] - 1
+    far = (
+        (distance - found.radius[edge]) ** 2
+        / found.variance[edge]
+        / (NOISE - 0.5 + np.sqrt(across)) ** 2
+    )
+    return fit.cells.mass * fit.membership / (1 + np.minimum(far, 1e9) ** 4)
 
 
 def _shrinkage(fit: Fit, nodes: np.ndarray, first: np.ndarray, strand: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ N_AXES = 3  # The leading coordinates, in which structure is looked for.
 PLAIN = 0.15  # In nats per row: what a featureless patch may gain from being cut up.
 BOXED = 0.176  # In nats per row and axis: what a Gaussian loses on rows that fill a small box.
 CELL = 0.8  # A cell's widest side, in standard deviations across its patch.
+FEW_CELLS = 2000  # So many take little time. Merging further could only hide what the test missed.
 MASS, MEAN, SCATTER, BEST = 0, 1, 4, 13  # Where each node's moments begin.
 
 
@@ -37,7 +38,7 @@ def merge_rows(points: np.ndarray, weights: np.ndarray, rounding: float) -> np.n
     _find_patches(tree.nodes, moments, n_axes, rounding**2 / 12, widths)
     first = np.ones(len(points), bool)
     sides = (tree.boxes[:, 1] - tree.boxes[:, 0]).max(axis=1)
-    _mark_cells(tree.nodes, sides, CELL * widths, first)
+    _mark_cells(tree.nodes, sides, CELL * widths, len(points) // FEW_CELLS, first)
     labels = np.empty(len(points), np.intp)
     labels[tree.order] = first.cumsum() - 1
     return labels
@@ -105,10 +106,12 @@ def _find_patches(
 
 
 @jit
-def _mark_cells(nodes: np.ndarray, sides: np.ndarray, size: np.ndarray, first: np.ndarray) -> None:
+def _mark_cells(
+    nodes: np.ndarray, sides: np.ndarray, size: np.ndarray, most: int, first: np.ndarray
+) -> None:
     for node in range(len(nodes)):
         child = nodes[node, 2]
-        if sides[node] < size[node]:
+        if sides[node] < size[node] and nodes[node, 1] - nodes[node, 0] <= max(most, LEAF_SIZE):
             for row in range(nodes[node, 0] + 1, nodes[node, 1]):
                 first[row] = False
         elif child:
