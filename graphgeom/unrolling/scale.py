@@ -31,9 +31,9 @@ VISIBLE = 1.9
 CLEAR = 15.0  # Beyond this, a clearer patch gives no better tangents.
 NEAR_PEAK = 0.4  # Short of the peak, where patches begin to touch the next layer.
 MIN_GUESS_CELLS = 200  # Among fewer, a faint drop is as likely to be chance.
-AMPLE_CELLS = 1500  # Clear cells may grow until there are only so many,
-AMPLE_PER_ROOT_ROW = 6  # or this times the root of the row count.
-MAX_OVER_AMPLE = 10 / 3  # Tightly wound sheets may take this many times more.
+AMPLE_CELLS = 1200  # Clear cells may grow until there are only so many,
+AMPLE_PER_ROOT_ROW = 5  # or this times the root of the row count.
+MAX_OVER_AMPLE = 4  # Tightly wound sheets may take this many times more.
 
 BENT = 3.0  # A sheet is bent if its variance off one plane is this many times a patch's.
 MIN_MAIN_SHARE = 0.3  # Of the rows. Scan lines have fewer each, and together make a surface.
