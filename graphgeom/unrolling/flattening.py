@@ -187,10 +187,12 @@ def _seams_round_holes(piece: GraphArrays, flat: np.ndarray, kept: np.ndarray) -
     """Mark the cut entries whose ends landed together, compared with the way round the cut."""
     cut = np.flatnonzero(~kept & (piece.sources < piece.indices))
     gaps = edge_lengths(piece, flat) - piece.lengths
+    cut = cut[np.argsort(gaps[cut], kind="stable")]  # A small gap needs only a short search.
     matrix, mended = piece.keep_edges(kept).matrix(), np.zeros(len(kept), bool)
     for start in range(0, len(cut), SEAM_BLOCK):
         entries = cut[start : start + SEAM_BLOCK]
         sources, source_of = np.unique(piece.sources[entries], return_inverse=True)
-        detours = dijkstra(matrix, indices=sources)[source_of, piece.indices[entries]]
+        limit = max(gaps[entries[-1]], 0) / HOLE_GAP
+        detours = dijkstra(matrix, indices=sources, limit=limit)[source_of, piece.indices[entries]]
         mended[entries] = gaps[entries] < HOLE_GAP * detours
     return mended | mended[twins(piece)] if cut.size else mended

@@ -53,7 +53,7 @@ def _try_entries(
 ) -> None:
     for entry in entries:
         source, target = search.indices[twin[entry]], search.indices[entry]
-        count, exhausted = 4, False
+        count, exhausted = np.int64(4), False
         while search.lengths[entry] == np.inf and not exhausted:  # Most detours are found at once.
             found, touched = explore(search, np.int64(source), limits[entry], count)
             if search.distances[target] < np.inf:

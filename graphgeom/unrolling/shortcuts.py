@@ -26,6 +26,7 @@ MAX_STRETCH = 2.5  # In spacings. A longer edge may lead to a stray, and on to a
 SHEER = (
     3.0  # Times the usual slope. So steep an edge must be short at both ends: it rounds a crease.
 )
+ROUGH = 1.5  # Times the median slope. Among noisy nodes, honest edges are steep too.
 SHARED = 0.65  # Of their neighbours. The ends of an edge between two layers share fewer.
 TRUSTED_LENGTH = 1.3  # In spacings.
 
@@ -83,7 +84,7 @@ def _entries_in_sheet(arrays: GraphArrays, dimension: int) -> np.ndarray:
     denser, sparser = np.sort([spacing[arrays.sources], spacing[arrays.indices]], axis=0)
 
     reach = np.where(steepness <= SHEER, np.minimum(sparser, MAX_STRETCH * denser), denser)
-    plausible = (lengths <= reach) | (slopes <= STEEP)
+    plausible = (lengths <= reach) | (slopes <= max(STEEP, ROUGH * np.median(slopes)))
     costs = np.where(plausible, lengths * (1 + slopes / STEEP) / shared, np.inf)
     trusted = (shared > SHARED) & (steepness <= 1) & (lengths <= TRUSTED_LENGTH * denser)
     trusted |= (slopes <= FLUSH) & (lengths <= MAX_STRETCH * denser)

@@ -97,6 +97,13 @@ def test_a_narrow_roll_is_not_mistaken_for_its_own_cross_section():
     assert unexplained(gg.Unroller().fit_transform(X), flat) < 0.001
 
 
+@pytest.mark.parametrize("name", ["sparse", "frame"])
+def test_voids_and_holes_neither_bend_nor_cut_the_layout(name):
+    (X, flat), model = SHEETS[name](), gg.Unroller()
+    assert unexplained(model.fit_transform(X), flat) < 0.0005
+    assert not model.graphs_["flat"].graph["cuts"]
+
+
 def test_more_rows_give_a_better_map():
     clean, flat = roll(400, 0, seed=9)
     few, many = (gg.Unroller().fit(roll(n, 0.7)[0]).transform(clean) for n in (2000, 100_000))

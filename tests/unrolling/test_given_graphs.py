@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsTransformer
 
 import graphgeom as gg
-from tests.unrolling.sheets import roll, unexplained
+from tests.unrolling.sheets import bumps, roll, unexplained
 
 X, FLAT = roll(900)
 
@@ -48,6 +48,11 @@ def test_a_graph_without_positions_gets_flat_coordinates(size):
     assert len(model.get_feature_names_out()) == len(size) and np.isnan(model.curvature_.before)
     with pytest.raises(ValueError, match=r"no 'pos'.*fit_transform"):
         model.transform(flat)
+
+
+def test_a_graph_of_noisy_wide_rows_keeps_its_honest_edges():
+    wide, flat = bumps(800, 300, 0.5)
+    assert unexplained(gg.Unroller(2).fit_transform(gg.knn_graph(wide, 10)), flat) < 0.03
 
 
 def test_a_lattice_without_lengths_comes_out_as_a_grid():
