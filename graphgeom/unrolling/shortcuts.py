@@ -23,9 +23,7 @@ from graphgeom.unrolling.signal import coordinates
 LEVEL = 0.1  # The slope that bending alone gives an honest edge: 18 degrees.
 FLUSH = 0.01  # 6 degrees: no edge between two layers lies so flat in both.
 MAX_STRETCH = 2.5  # In spacings. A longer edge may lead to a stray, and on to another layer.
-SHEER = (
-    3.0  # Times the usual slope. So steep an edge must be short at both ends: it rounds a crease.
-)
+SHEER = 3.0  # Times the usual slope. So steep an edge must be short at both ends, as in a crease.
 ROUGH = 1.5  # Times the median slope. Among noisy nodes, honest edges are steep too.
 SHARED = 0.65  # Of their neighbours. The ends of an edge between two layers share fewer.
 TRUSTED_LENGTH = 1.3  # In spacings.
