@@ -24,6 +24,9 @@ PATCH_CELLS = {8: range(1, 2), 16: range(2, 4), 32: range(4, 8)}  # For these di
 MAX_DIMENSION = 7
 PATH_PATCH_NODES = 150  # Paths zigzag, so their patches must be several edges wide.
 PATH_NOISE = 0.02  # Of the largest variance: what the zigzag adds in any direction.
+FULL_CELL_ROWS = 4  # Such cells tile a sheet without voids,
+MAX_PATCH_RADIUS = 7.0  # so a patch of more cell radii than this spans separate clusters.
+MIN_SURFACE_CELLS = 80  # Fewer full cells of clusters may lie on a surface by chance.
 MAX_PATCH_SHARE = 0.35  # Of the cells. A larger patch is no longer local.
 
 # Clarity is the drop in variance, over the drop that shapeless rows show. Blobs stay below 1.3.
@@ -108,8 +111,9 @@ def path_dimension(arrays: GraphArrays) -> int:
 def _ladder(points: np.ndarray, limit: int, ample: float) -> Iterator[Scale]:
     """Each dimension's clarity at ever twice as many cells, until more can add nothing."""
     sizes = [limit >> halvings for halvings in reversed(range(limit.bit_length()))]
+    fewest = min(PATCH_CELLS) / MAX_PATCH_SHARE
     last: dict[int, float] = {}
-    for net in growing_nets(points, (s for s in sizes if MAX_PATCH_SHARE * s >= min(PATCH_CELLS))):
+    for net in growing_nets(points, (size for size in sizes if size >= fewest)):
         scales = list(_rung(net, Cells.of(points, net.homes)))
         yield from scales
         for d, clarity in ((s.dimension, s.clarity) for s in scales if s.bent and s.dimension > 1):
@@ -124,7 +128,7 @@ def _ladder(points: np.ndarray, limit: int, ample: float) -> Iterator[Scale]:
 def _rung(net: Net, cells: Cells) -> Iterator[Scale]:
     """Each dimension's clarity at one size of cell, up to the first that is visible."""
     sizes = [size for size in PATCH_CELLS if size <= MAX_PATCH_SHARE * len(cells.means)]
-    shares = np.cumsum(np.sqrt(cells.counts))  # Neither a clump nor a background takes over.
+    shares = np.cumsum(np.cbrt(cells.counts))  # Neither a clump nor a background takes over.
     probes = np.searchsorted(shares, (np.arange(N_PROBES) + 0.5) * shares[-1] / N_PROBES)
     nearest = nearest_neighbors(cells.means, max(sizes, default=0), cells.means[probes])
     for size in sizes:
@@ -142,6 +146,9 @@ def _scales(net: Net, cells: Cells, nearest: Neighbors, size: int) -> Iterator[S
     weights = np.minimum(counts, counts[:, :1])
     variances = fit_planes(cells.means, nearest.indices[:, :size], weights, 0).variances
     radius = float(np.median(nearest.distances[:, size - 1]))
+    few = size > min(PATCH_CELLS) and len(cells.means) < MIN_SURFACE_CELLS
+    if cells.counts.mean() >= FULL_CELL_ROWS and (few or radius > MAX_PATCH_RADIUS * net.radii[-1]):
+        return
     for d in dimensions:
         by_chance = np.exp(2 / np.sqrt(size - d - 2))  # Fits simulated balls.
         clarity = np.median(variances[:, d - 1] / variances[:, d]) / by_chance

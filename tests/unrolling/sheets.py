@@ -68,9 +68,9 @@ def replicated(n_places, times):
     return on_roll(*np.tile(places, (times, 1)).T, 0.005)
 
 
-def with_clump(sheet, count):
+def with_clump(sheet, count, spread=0.05):
     X, flat = sheet
-    return np.r_[X, np.random.default_rng(1).normal(X[7], 0.05, (count, X.shape[1]))], flat
+    return np.r_[X, np.random.default_rng(1).normal(X[7], spread, (count, X.shape[1]))], flat
 
 
 def bumps(n, n_columns, noise, width=0.25):

@@ -45,6 +45,7 @@ SHEETS = {
     "arcs across the axis": lambda: sheets.in_lines(10, 8000, lengthwise=True),
     "replicates": lambda: sheets.replicated(800, 12),
     "clump": lambda: sheets.with_clump(roll(1500), 9000),
+    "wide clump": lambda: sheets.with_clump(roll(1500), 20_000, 0.3),
     "long strip": lambda: sheets.profile(lambda s: 1.3 * np.sin(s / 4), 80, 1, 3000),
 }
 
@@ -86,9 +87,9 @@ def test_tables_without_a_sheet_come_back_unchanged(name, prepare):
     assert not model.unrolled_
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_separate_blobs_are_not_taken_for_curves(seed):
-    X = datasets.make_blobs(1500, 20, centers=4, random_state=seed)[0]
+@pytest.mark.parametrize(("n_columns", "centers"), [(20, 4), (10, 6), (3, 10), (50, 10)])
+def test_separate_blobs_are_not_taken_for_curves(n_columns, centers):
+    X = datasets.make_blobs(1500, n_columns, centers=centers, random_state=0)[0]
     assert not gg.Unroller().fit(X).unrolled_
 
 
@@ -102,6 +103,13 @@ def test_voids_and_holes_neither_bend_nor_cut_the_layout(name):
     (X, flat), model = SHEETS[name](), gg.Unroller()
     assert unexplained(model.fit_transform(X), flat) < 0.0005
     assert not model.graphs_["flat"].graph["cuts"]
+
+
+def test_a_thick_noisy_arc_is_straightened():
+    rng = np.random.default_rng(0)
+    angle = rng.uniform(0, 4.5, 2000)
+    X = rng.normal(np.c_[np.cos(angle), np.sin(angle)], 0.12)
+    assert unexplained(gg.Unroller(1).fit_transform(X), angle[:, None]) < 0.05
 
 
 def test_more_rows_give_a_better_map():
