@@ -11,6 +11,7 @@ import numpy as np
 from graphgeom._parameters import POSITIVE, check_parameter
 from graphgeom._runtime import map_threads
 from graphgeom.curves.geometry import group_means
+from graphgeom.curves.nearest import EdgeIndex
 from graphgeom.curves.schema import Network, network_graph, node_values, read_network
 from graphgeom.curves.score.clutter import (
     box_volume,
@@ -33,10 +34,10 @@ from graphgeom.curves.summary.tracks import has_tracks
 from graphgeom.graphs.arrays import to_arrays
 from graphgeom.graphs.columns import Columns
 from graphgeom.graphs.partition import connect, renumber
-from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.tree import build_tree
 
 MORE_CLUTTER = 3.0  # With so many times the clutter presumed, other scales may be better.
+LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
 SPIKE = 3.0
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
@@ -95,8 +96,9 @@ class Cloud:
                 residuals = group_means(cell, residuals[:, None], level.mass, len(scatter))[:, 0]
                 level, counts = level.merged(cell), np.bincount(cell, counts)
         local, volume = survey(level, rounding), box_volume(level.points)
+        side = connect(len(scatter), level.sources, level.indices)
         across, zeros = scatter * (1 - 1 / points.shape[1]), np.zeros(len(scatter))
-        cells = Cells(level.points, level.mass, zeros, across, local.grain, zeros)
+        cells = Cells(level.points, level.mass, zeros, across, local.grain, zeros, side)
         cells = with_clutter(
             cells, local.density, least_clutter(local.density, local.aligned, volume)
         )
@@ -131,14 +133,6 @@ class Cloud:
     @cached_property
     def prices(self) -> Prices:
         return Prices(regularity=regularity(self.rough))
-
-    @cached_property
-    def sides(self) -> np.ndarray:
-        """Each cell's component of the neighbour graph."""
-        return connect(len(self.counts), self.level.sources, self.level.indices)
-
-    def side_of(self, places: np.ndarray) -> np.ndarray:
-        return self.sides[nearest_neighbors(self.cells.points, 1, places).indices[:, 0]]
 
     def principal_line(self) -> Network:
         along = np.linspace(*np.quantile(self.level.points[:, 0], [0.05, 0.95]), 3)
@@ -178,11 +172,20 @@ class Cloud:
         mass = fit.per_edge(fit.membership * self.counts)
         return self.write(network, {"width": width}, {"kind": kind, "mass": mass}, G)
 
+    def still_served(self, before: nx.Graph, after: nx.Graph, neighbors: nx.Graph) -> nx.Graph | None:
+        """The neighbour graph without the rows whose strands an edit removed; None if none was."""
+        arrays, fit, edited = to_arrays(neighbors), self.fit(self.read(before), 0), self.read(after)
+        points = self.frame.lower(arrays.positions)
+        was, now = (EdgeIndex(n.vertices, n.edges).locate(points) for n in (fit.network, edited))
+        kept = now.distance <= was.distance + LOST * fit.profiles.width[was.edge]
+        return arrays.keep_nodes(kept).to_graph() if 1 < kept.sum() < len(kept) else None
+
     def _best_level_sets(self, cells: Cells) -> Fit:
         choice = self._choice(cells)
         network = chosen_network(self.level, choice)
-        network = network if len(network.edges) else self.principal_line()
-        return fit_network(network, cells.tempered(choice.unit), Prices(), rounds=1)
+        cells, candidates = cells.tempered(choice.unit), [self.principal_line(), network]
+        fits = (fit_network(n, cells, Prices(), rounds=1) for n in candidates if len(n.edges))
+        return max(fits, key=lambda fit: fit.score)
 
     def _choice(self, cells: Cells) -> Choice:
         """Regions choose their scales on their own. The graph of all joins them up again."""

@@ -254,13 +254,15 @@ class PrincipalCurves(FittedCurves):
         # Every step takes the graph itself too; this only saves their reading it again.
         cloud = Cloud.of(neighbors, resolution=self.resolution)
         cloud = replace(cloud, map_regions=map_tasks) if is_lazy(data.X) else cloud
-        G = self._stage("segments", fit_segments(cloud), new_nodes=True)
+        G = self._curve_stage("segments", fit_segments(cloud))
         G = refine_network(link_segments(G), cloud)
         cross = self.crossings == "pass" and topology not in ("tree", "connected")
         G = resolve_junctions(G, cross=cross, tracks=data.track_graph)
         G = force_topology(G, cloud, topology, root=root, end_points=end_points, leaves=leaves)
-        G = self._stage("links", G, new_nodes=True)
-        return smooth_curves(G, cloud, smoothness=self.smoothness)
+        links = self._curve_stage("links", G)
+        if "links" in (self.graph_steps or {}) and (kept := cloud.still_served(G, links, neighbors)):
+            cloud = Cloud.of(kept, resolution=self.resolution)
+        return smooth_curves(links, cloud, smoothness=self.smoothness)
 
     def _fit_published(self, data: Data) -> nx.Graph:
         space = data.space

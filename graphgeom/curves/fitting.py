@@ -118,16 +118,24 @@ class FittedCurves(CurveModel):
             data = replace(data, graph_data=graph_data | _standardizing(data).graph_data)
         return data if graph is None else _with_graph(data, graph, sample_weight)
 
+    def _curve_stage(self, stage: str, G: nx.Graph) -> nx.Graph:
+        """A stage whose nodes are no rows. The step's result stays in the space of ``G``."""
+        if stage not in (self.graph_steps or {}):
+            return self._stage(stage, G)
+        edited = self._stage(stage, G.copy(), new_nodes=True).copy()
+        if not any(kind != "link" for *_, kind in edited.edges(data="kind")):
+            raise ValueError(f"The step for stage {stage!r} left no segment. Keep at least one.")
+        edited.graph.update(G.graph)
+        self.graphs_[stage] = edited
+        return edited
+
     def _stage_in(self, space: Space, stage: str, G: nx.Graph) -> nx.Graph:
         """Show a stage's graph in the user's coordinates, and go on in Euclidean ones."""
         shown = moved(G, space.outward)
         shown.graph |= space.graph_data
-        shown = self._stage(stage, shown, new_nodes=True)
+        shown = self._curve_stage(stage, shown)
         if stage not in (self.graph_steps or {}):
             return G
-        if not any(kind != "link" for *_, kind in shown.edges(data="kind")):
-            raise ValueError(f"The step for stage {stage!r} left no segment. Keep at least one.")
-        shown.graph |= space.graph_data
         inward = tidied(moved(shown, space.inward))
         inward.graph.clear()
         return inward

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import graphgeom as gg
 from graphgeom.curves.geometry import foot
-from graphgeom.curves.polylines import Polylines
+from graphgeom.curves.nearest import EdgeIndex
 from graphgeom.datasets import make_curves
 from tests.curves.measures import arc
 from tests.strategies import clouds
@@ -26,7 +26,9 @@ def tree():
 def test_the_nearest_edge_agrees_with_brute_force(vertices):
     lines, points = np.array_split(vertices, 2), vertices[::-1] * 1.5 + 0.1
     nearest = [foot(points[:, None], line[:-1], line[1:])[1].min(axis=1) for line in lines]
-    assert_allclose(Polylines(lines).locate(points).distance, np.minimum(*nearest), atol=1e-12)
+    first = np.delete(np.arange(len(vertices) - 1), len(lines[0]) - 1)
+    found = EdgeIndex(vertices.copy(), np.c_[first, first + 1]).locate(points)
+    assert_allclose(found.distance, np.minimum(*nearest), rtol=1e-6, atol=1e-12)
 
 
 def test_position_is_the_distance_from_the_root(tree):

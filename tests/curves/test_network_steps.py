@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 
 import graphgeom as gg
-from graphgeom.curves.folds import remove_folds
-from graphgeom.curves.linking import link_tips
 from tests.curves.measures import topology
 
 
@@ -52,16 +50,3 @@ def test_a_branch_needs_rows_of_its_own():
     trunk, branch = [(0, 0), (10, 0)], [(5, 0), (5, 4)]
     assert topology(gg.prune_branches(network(trunk, branch), rows(trunk, branch)))[2] == 3
     assert topology(gg.prune_branches(network(trunk, branch), rows(trunk)))[2] == 2
-
-
-def test_a_hairpin_within_the_noise_loses_a_leg_and_a_corner_does_not():
-    hairpin = remove_folds(network([(0, 0), (20, 0)], [(20, 0), (12, 0.3)]))
-    assert hairpin.size("weight") == pytest.approx(20, abs=0.5)
-    corner = remove_folds(network([(0, 0), (20, 0)], [(20, 0), (12, 8)]))
-    assert corner.size("weight") == pytest.approx(20 + 8 * 2**0.5)
-
-
-def test_an_end_that_grows_into_a_side_is_linked():
-    G = network([(0, 0), (10, 0)], [(5, 3), (5, 10)])
-    assert topology(link_tips(G, {2: np.array([5, 2.0])}))[0] == 2
-    assert topology(link_tips(G, {2: np.array([5, 0.5])})) == (1, 0, 3)

@@ -14,7 +14,7 @@ from graphgeom.curves.geometry import running_total
 from graphgeom.curves.linking.moves import EVERY_KIND, NO_LINK, Kind, Moves, Proposer
 from graphgeom.curves.linking.trials import Trials, try_moves
 from graphgeom.curves.score.contacts import total_score
-from graphgeom.curves.score.model import Fit
+from graphgeom.curves.score.model import Fit, strand_sides
 from graphgeom.curves.score.spacing import respaced
 
 PASSES = 2  # Each spaces the vertices anew, by the widths that the last has found.
@@ -162,7 +162,7 @@ def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:
     stirred = np.ones(len(fit.network.vertices), bool)
     for _ in range(MAX_ROUNDS):
         network, proposer = fit.network, Proposer(fit)
-        moves = _allowed(proposer.all_of(kinds), fit, cloud, stirred)
+        moves = _allowed(proposer.all_of(kinds), fit, stirred)
         trials = try_moves(proposer, moves, cloud.prices)
         chosen, near = _compatible(moves, trials, len(network.edges))
         if not len(chosen):
@@ -174,7 +174,7 @@ def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:
     return fit
 
 
-def _allowed(moves: Moves, fit: Fit, cloud: Cloud, stirred: np.ndarray) -> Moves:
+def _allowed(moves: Moves, fit: Fit, stirred: np.ndarray) -> Moves:
     """The moves at ``stirred`` vertices that spare pinned ones, and link within the neighbour graph."""
     network, links = fit.network, moves.pieces != NO_LINK
 
@@ -185,11 +185,9 @@ def _allowed(moves: Moves, fit: Fit, cloud: Cloud, stirred: np.ndarray) -> Moves
     fair = (removes(stirred) | (links & (stirred[moves.u] | stirred[moves.v]))) & ~removes(
         network.pinned
     )
-    if cloud.sides.any():
-        stops = np.where(moves.v[:, None] < 0, moves.place, network.vertices[moves.v])
-        ends = np.concatenate([network.vertices[moves.u], stops])
-        sides = cloud.side_of(ends).reshape(2, -1)
-        fair &= ~links | (sides[0] == sides[1])
+    if fit.cells.side.any():
+        side = strand_sides(network, fit.cells, fit.feet.edge)[network.strand[network.edge_at]]
+        fair &= ~links | (moves.v < 0) | (side[moves.u] == side[moves.v])
     return moves.take(fair)
 
 

@@ -7,6 +7,7 @@ from graphgeom._runtime import running
 from graphgeom.curves.cloud import Cloud
 from graphgeom.curves.geometry import dot, foot, norm
 from graphgeom.curves.schema import Network, network_graph, node_values, read_network
+from graphgeom.curves.score.model import strand_sides
 from graphgeom.curves.segments.graph import separate_segments
 from graphgeom.curves.space import Space
 from graphgeom.curves.summary.sample import distinct_rows
@@ -52,13 +53,11 @@ def fit_segments(G: nx.Graph, *, resolution: float | str = "auto") -> nx.Graph:
     with running():
         cloud = Cloud.of(G, resolution=resolution)
         fit, network = cloud.rough, cloud.rough.network
-        granule = np.zeros(len(network.vertices), np.intp)
-        if cloud.sides.any():
-            granule = renumber(cloud.side_of(network.vertices))
     width = fit.profiles.width * cloud.frame.stretch(network.vertices)[network.edges[:, 0]]
     tips, mass = network.edges.ravel(), fit.per_edge(fit.membership * cloud.counts)
+    granule = renumber(strand_sides(network, fit.cells, fit.feet.edge))[network.strand]
     ends = cloud.frame.lift(network.vertices)[tips]
-    return separate_segments(ends, width, mass, {"granule": granule[tips]}, cloud.graph_data)
+    return separate_segments(ends, width, mass, {"granule": granule.repeat(2)}, cloud.graph_data)
 
 
 def link_segments(G: nx.Graph) -> nx.Graph:

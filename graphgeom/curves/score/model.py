@@ -23,6 +23,7 @@ class Cells(NamedTuple):
     scatter: np.ndarray  # the rows' mean squared distance from the cell, across a curve
     grain: np.ndarray  # the least standard deviation that the sampling lets a strand have
     prior: np.ndarray  # the chance, by the density of neighbours alone, that it is not clutter
+    side: np.ndarray  # its component of the neighbour graph
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(column.take(rows, 0) for column in self))
@@ -73,6 +74,29 @@ class Fit:
         return np.bincount(self.feet.edge + 1, values, len(self.price) + 1)[1:]
 
 
+def strand_sides(network: Network, cells: Cells, edge: np.ndarray) -> np.ndarray:
+    """For each strand, the side of most of the cells that have these edges; -1 if it has none."""
+    n_sides = cells.side.max() + 1
+    pairs, counts = np.unique(network.strand[edge] * n_sides + cells.side, return_counts=True)
+    strand, side = np.divmod(pairs[counts.argsort(kind="stable")], n_sides)
+    sides = np.full(network.n_strands, -1)
+    sides[strand] = side
+    return sides
+
+
+def _nearest_edges(network: Network, cells: Cells) -> np.ndarray:
+    """Each cell's nearest edge: on its own side of any cut, if that side has one."""
+    edge = EdgeIndex(network.vertices, network.edges).locate(cells.points).edge
+    if cells.side.any():
+        sides = strand_sides(network, cells, edge)[network.strand]
+        astray = sides[edge] != cells.side
+        for side in np.intersect1d(cells.side[astray], sides):
+            own, rows = np.flatnonzero(sides == side), np.flatnonzero(astray & (cells.side == side))
+            index = EdgeIndex(network.vertices, network.edges[own])
+            edge[rows] = own[index.locate(cells.points[rows]).edge]
+    return edge
+
+
 def fit_network(
     network: Network,
     cells: Cells,
@@ -86,7 +110,7 @@ def fit_network(
     clutter. By default cells start at the nearest edge of all.
     """
     if start is None:
-        start = EdgeIndex(network.vertices, network.edges).locate(cells.points).edge
+        start = _nearest_edges(network, cells)
     vertices, n_edges = network.vertices.copy(), len(network.edges)
     shape = network.edges, network.around, network.degrees, network.pinned
     feet = Feet(start.copy(), *np.zeros((2, len(start))))

@@ -1,10 +1,11 @@
 """Choosing each place's scale: from fine to coarse, a candidate takes over where it scores more."""
 
+from itertools import count as naturals
 from typing import NamedTuple
 
 import numpy as np
 
-from graphgeom._runtime import jit
+from graphgeom._runtime import jit, progress
 from graphgeom.curves.schema import Network
 from graphgeom.curves.score.model import Cells, Fit, Prices, fit_network
 from graphgeom.curves.segments.level_sets import MIN_CELLS, level_sets
@@ -29,12 +30,14 @@ class Choice(NamedTuple):
 
 def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
     """Try each scale from the ``finest`` that cells allow, until the graph has too few cells."""
-    n, scale, prices = len(finest), float(np.quantile(finest, 0.01)), Prices()
+    n, first, prices = len(finest), float(np.quantile(finest, 0.01)), Prices()
     member, n_cells = np.arange(n), n
     best = Choice(
-        np.full(n, scale), member.copy(), np.zeros(n, bool), np.ones(n), *np.zeros((2, n))
+        np.full(n, first), member.copy(), np.zeros(n, bool), np.ones(n), *np.zeros((2, n))
     )
-    while len(level.mass) >= MIN_CELLS and len(level.indices):
+    for scale in progress((first * RUNG**k for k in naturals()), "segments"):
+        if len(level.mass) < MIN_CELLS or not len(level.indices):
+            break
         labels = level.gathered(scale)
         level, member = level.merged(labels), labels[member]
         uphill = level.ridges(scale)
@@ -48,7 +51,7 @@ def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
             rows = _take_over(fit, best, prices)
             best.scale[rows], best.cell[rows] = scale, n_cells + member[rows]
             best.on_ridge[rows] &= on_ridge[member[rows]]
-        scale, n_cells = RUNG * scale, n_cells + len(usable)
+        n_cells += len(usable)
     return best
 
 
