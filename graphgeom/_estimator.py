@@ -114,9 +114,12 @@ class GraphEstimator(BaseEstimator):
         self, X: Any, *, reset: bool, min_rows: int = 1, sparse: bool = False
     ) -> np.ndarray:
         """Check ``X``; record its columns if ``reset``, or else match them with the fit's."""
+        unnamed = not reset and isinstance(X, nx.Graph)  # A graph's ``pos`` has no names to check.
         if not reset:
             X = self._fitted_columns(X)
         points = check_points(X, min_rows=min_rows, sparse=sparse)
+        if unnamed and points.shape[1] == self.n_features_in_:
+            return points
         self._check_columns(points if column_names(X) is None else X, reset=reset)
         return points
 

@@ -172,7 +172,9 @@ class Cloud:
         mass = fit.per_edge(fit.membership * self.counts)
         return self.write(network, {"width": width}, {"kind": kind, "mass": mass}, G)
 
-    def still_served(self, before: nx.Graph, after: nx.Graph, neighbors: nx.Graph) -> nx.Graph | None:
+    def still_served(
+        self, before: nx.Graph, after: nx.Graph, neighbors: nx.Graph
+    ) -> nx.Graph | None:
         """The neighbour graph without the rows whose strands an edit removed; None if none was."""
         arrays, fit, edited = to_arrays(neighbors), self.fit(self.read(before), 0), self.read(after)
         points = self.frame.lower(arrays.positions)

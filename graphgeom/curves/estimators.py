@@ -260,7 +260,9 @@ class PrincipalCurves(FittedCurves):
         G = resolve_junctions(G, cross=cross, tracks=data.track_graph)
         G = force_topology(G, cloud, topology, root=root, end_points=end_points, leaves=leaves)
         links = self._curve_stage("links", G)
-        if "links" in (self.graph_steps or {}) and (kept := cloud.still_served(G, links, neighbors)):
+        if "links" in (self.graph_steps or {}) and (
+            kept := cloud.still_served(G, links, neighbors)
+        ):
             cloud = Cloud.of(kept, resolution=self.resolution)
         return smooth_curves(links, cloud, smoothness=self.smoothness)
 

@@ -215,6 +215,9 @@ def _edges(G: nx.Graph) -> list[tuple[Hashable, Hashable, dict]]:
 def _free_axes(G: nx.Graph) -> str:
     """The names for the coordinates of ``pos``; none if the graph has one of them already."""
     axes = "xyz"[: max((len(_coordinates(d, "xyz")) for _, d in G.nodes(data=True)), default=0)]
+    order = G.graph.get("lonlat_columns", ())
+    if sorted(order) == list(range(len(axes))):  # Longitude is x, in whichever column it is.
+        axes = "".join(axes[k] for k in np.argsort(order))
     return "" if any(axis in data for _, data in G.nodes(data=True) for axis in axes) else axes
 
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from graphgeom.curves.geometry import dot, norm, ranges, unit
 from graphgeom.curves.schema import Network, chains
-from graphgeom.curves.score.contacts import beside, contact_prices
+from graphgeom.curves.score.contacts import CONTACT, beside, contact_prices, first_foreign
 from graphgeom.curves.score.model import Fit
 from graphgeom.curves.score.spacing import spacing
 from graphgeom.graphs.search import nearest_neighbors
 
 NO_LINK, GLUE = -1, 0
 LONG = 64  # In edges. A longer strand is no artefact, and its weak stretches are cut anyway.
+CLEAR, SAFE = 3, 60.0  # Nor is one with so many vertices clear of others, and nats over clutter.
 REACH = 20  # In edges: the longest link that is worth a trial.
 THIN = 0.4  # An edge with less than this share of the usual rows may span a hole.
 WEAK = 1.5  # In nats for each row over clutter, of which one pays for the row itself.
@@ -69,8 +70,10 @@ class Proposer:
 
     def drops(self) -> Iterator[Moves]:
         """Remove a strand: a spur, a rung, one side of a small loop, or one of twins."""
-        short = np.flatnonzero(np.diff(self.network.offsets) <= LONG)
-        yield self._moves(self.network.offsets[short], self.network.offsets[short + 1])
+        network = self.network
+        clear = network.per_strand(self.contacts[network.edges[:, 0]] == 0) >= CLEAR
+        safe = (clear & (self.fit.margins > SAFE)) | (np.diff(network.offsets) > LONG)
+        yield self._moves(network.offsets[:-1][~safe], network.offsets[1:][~safe])
 
     def spurs(self) -> Iterator[Moves]:
         """Remove a strand that has a free end."""
@@ -117,7 +120,9 @@ class Proposer:
                 )
                 start = network.offsets[1:][arms] - count if side else network.offsets[:-1][arms]
                 u = network.edges[start, 0] if side else network.edges[start + count - 1, 1]
-                new = (self.beside[u] != network.terminals[arms, side]) & (self.beside[u] >= 0)
+                new = (self.beside[u] != network.terminals[arms, side]) & (
+                    self.contacts[u] > CONTACT / 2
+                )
                 yield self._moves(
                     start[new], start[new] + count, u[new], self.beside[u[new]], (count + 1) // 2
                 )
@@ -146,18 +151,9 @@ class Proposer:
             return
         place, own = network.vertices[tips], self._strand_at
         ahead = place + 2 * self._step[tips, None] * heading
-        near = nearest_neighbors(network.vertices, min(8, len(own)), ahead).indices
-        foreign = (own[near] != own[tips, None]) | (
-            np.abs(network.edge_at[near] - last[:, None]) > 6
-        )
+        ends = nearest_neighbors(place, min(3, len(tips) - 1)).indices
         targets = np.column_stack(
-            [
-                self.beside[tips],
-                np.where(
-                    foreign.any(axis=1), near[np.arange(len(tips)), foreign.argmax(axis=1)], -1
-                ),
-                tips[nearest_neighbors(place, min(3, len(tips) - 1)).indices],
-            ]
+            [self.beside[tips], first_foreign(network, tips, ahead), tips[ends]]
         )
         tip, v = np.nonzero(targets >= 0)[0], targets[targets >= 0]
         _, once = np.unique(

@@ -14,10 +14,11 @@ from graphgeom.curves.geometry import running_total
 from graphgeom.curves.linking.moves import EVERY_KIND, NO_LINK, Kind, Moves, Proposer
 from graphgeom.curves.linking.trials import Trials, try_moves
 from graphgeom.curves.score.contacts import total_score
-from graphgeom.curves.score.model import Fit, strand_sides
+from graphgeom.curves.score.model import Fit, fit_network, nearest_edges, strand_sides
 from graphgeom.curves.score.spacing import respaced
 
 PASSES = 2  # Each spaces the vertices anew, by the widths that the last has found.
+LEAST_GAIN = 0.5  # In nats. A trial is no more exact, and smaller gains would undo each other.
 MAX_ROUNDS = 12  # In a pass. A round makes all good moves that do not touch, so few are needed.
 
 
@@ -168,9 +169,18 @@ def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:
         if not len(chosen):
             break
         moves, stirred = moves.take(chosen), network.at_vertices(near) > 0
-        network = moves.apply(network, network.edges[~moves.removed(len(near))])[0]
+        kept = ~moves.removed(len(near))
+        network = moves.apply(network, network.edges[kept])[0]
         stirred = np.append(stirred, np.ones(len(network.vertices) - len(stirred), bool))
-        fit, stirred = cloud.fit(network.compact()), stirred[network.degrees > 0]
+        network, stirred = network.compact(), stirred[network.degrees > 0]
+        start = np.where(kept & ~near, network.source.argsort()[kept.cumsum() - 1], -1)
+        fit = fit_network(
+            network,
+            fit.cells,
+            cloud.prices,
+            2,
+            nearest_edges(network, fit.cells, start[fit.feet.edge]),
+        )
     return fit
 
 
@@ -194,7 +204,7 @@ def _allowed(moves: Moves, fit: Fit, stirred: np.ndarray) -> Moves:
 def _compatible(moves: Moves, trials: Trials, n_edges: int) -> tuple[np.ndarray, np.ndarray]:
     """The best moves that do not touch and that leave an edge; and the edges near any good move."""
     taken, near, chosen = np.zeros(n_edges, bool), np.zeros(n_edges, bool), []
-    for m in (-trials.gain).argsort(kind="stable")[: np.count_nonzero(trials.gain > 0)]:
+    for m in (-trials.gain).argsort(kind="stable")[: np.count_nonzero(trials.gain > LEAST_GAIN)]:
         patch = slice(trials.bounds[m], trials.bounds[m + 1])
         edge, hops, lost = trials.edge[patch], trials.hops[patch], moves.stop[m] - moves.start[m]
         near[edge[hops <= 2]] = True

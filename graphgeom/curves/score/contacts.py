@@ -9,20 +9,32 @@ from graphgeom.curves.score.spacing import spacing
 from graphgeom.graphs.search import nearest_neighbors
 
 CONTACT = 8.0  # In nats, for an end within NEAR of another strand; nothing from FAR on.
+TAIL = 5  # In edges. So near to an end, its strand cannot have come round to it.
 NEAR, FAR = 0.8, 1.5  # In edges of the usual length.
 
 
 def beside(network: Network) -> np.ndarray:
-    """For each vertex, the nearest of another strand or else its own strand's other end; or -1."""
+    """For each vertex, the nearest of another strand, or -1. A free end may also meet its own."""
     groups = np.where(network.degrees > 2, network.n_strands, network.strand[network.edge_at])
     found = nearest_neighbors(network.vertices, 1, groups=groups)
-    nearest, ends = found.indices[:, 0].astype(np.intp), network.terminals
-    for u, v in (ends[np.diff(network.offsets) > 3].T[::way] for way in (1, -1)):
-        closer = network.free[u] & (
-            norm(network.vertices[u] - network.vertices[v]) < found.distances[u, 0]
-        )
-        nearest[u[closer]] = v[closer]
+    nearest, tips = found.indices[:, 0].astype(np.intp), np.flatnonzero(network.free)
+    own = first_foreign(network, tips, network.vertices[tips])
+    closer = (own >= 0) & (
+        norm(network.vertices[own] - network.vertices[tips]) < found.distances[tips, 0]
+    )
+    nearest[tips[closer]] = own[closer]
     return nearest
+
+
+def first_foreign(network: Network, tips: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The vertex nearest to each place that is not on the way to its free end; -1 if none is near."""
+    gaps, near = nearest_neighbors(network.vertices, min(2 * TAIL, len(network.vertices)), places)
+    edge, last = network.edge_at[near], network.edge_at[tips, None]
+    way = np.abs(network.along[edge] - network.along[last])
+    foreign = (network.strand[edge] != network.strand[last]) | (
+        (np.abs(edge - last) > TAIL) & (way > 3 * gaps)
+    )
+    return np.where(foreign.any(axis=1), near[np.arange(len(tips)), foreign.argmax(axis=1)], -1)
 
 
 def contact_prices(fit: Fit, nearest: np.ndarray) -> np.ndarray:

@@ -69,6 +69,11 @@ class Fit:
         """Over that of clutter alone."""
         return float(self.gain.sum() - self.price.sum())
 
+    @property
+    def margins(self) -> np.ndarray:
+        """Each strand's part of the score."""
+        return self.network.per_strand(self.per_edge(self.gain) - self.price)
+
     def per_edge(self, values: np.ndarray) -> np.ndarray:
         """The sum of each edge's cells' values."""
         return np.bincount(self.feet.edge + 1, values, len(self.price) + 1)[1:]
@@ -84,9 +89,10 @@ def strand_sides(network: Network, cells: Cells, edge: np.ndarray) -> np.ndarray
     return sides
 
 
-def _nearest_edges(network: Network, cells: Cells) -> np.ndarray:
-    """Each cell's nearest edge: on its own side of any cut, if that side has one."""
-    edge = EdgeIndex(network.vertices, network.edges).locate(cells.points).edge
+def nearest_edges(network: Network, cells: Cells, edge: np.ndarray) -> np.ndarray:
+    """Fill in the nearest for each cell whose ``edge`` is -1: on its side of any cut, if it can."""
+    rows = np.flatnonzero(edge < 0)
+    edge[rows] = EdgeIndex(network.vertices, network.edges).locate(cells.points.take(rows, 0)).edge
     if cells.side.any():
         sides = strand_sides(network, cells, edge)[network.strand]
         astray = sides[edge] != cells.side
@@ -110,7 +116,7 @@ def fit_network(
     clutter. By default cells start at the nearest edge of all.
     """
     if start is None:
-        start = _nearest_edges(network, cells)
+        start = nearest_edges(network, cells, np.full(len(cells.mass), -1))
     vertices, n_edges = network.vertices.copy(), len(network.edges)
     shape = network.edges, network.around, network.degrees, network.pinned
     feet = Feet(start.copy(), *np.zeros((2, len(start))))
@@ -120,7 +126,7 @@ def fit_network(
     lengths, price, bends = np.empty(n_edges), np.empty(n_edges), np.zeros((2 * n_edges, 2))
     for left in range(rounds, -1, -1):
         descend(vertices, network.edges, network.around, cells.points, *feet, lengths)
-        for first in (True, False, False)[left < rounds :]:
+        for first in (True, False, False) if left == rounds else (False,):
             profiles.tally(cells, feet, found, section, first, sums, intensity, trust)
             profiles.pool(shape, lengths, found, prices.memory, first, sums, heard)
             profiles.estimate(sums, heard, section, prices, first, found)

@@ -12,6 +12,7 @@ from graphgeom.curves.segments.level_sets import MIN_CELLS, level_sets
 from graphgeom.curves.segments.levels import Level
 
 RUNG = 1.5  # Between scales. Strands that can be told apart at all stay so over a wider range.
+PATIENCE = 3.5  # In rungs. A candidate that so many coarser ones did not beat is settled.
 EVIDENCE = 6.0  # The most rows that count within one width along a strand; see `_crowding`.
 WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
@@ -43,15 +44,18 @@ def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
         uphill = level.ridges(scale)
         on_ridge = uphill == np.arange(len(uphill))
         usable = on_ridge & (np.bincount(member, finest <= scale) > 0)
+        n_cells += len(usable)
+        settled = (best.gain > 0) & (best.scale * RUNG**PATIENCE < scale)
+        if np.count_nonzero(usable & (np.bincount(member, 0.5 - settled) > 0)) < 2:
+            continue
         network, start = level_sets(level, np.full(len(usable), scale), usable)
         if len(network.edges):
             fit = fit_network(
                 network, cells.tempered(best.unit), prices, start=start[uphill][member]
             )
             rows = _take_over(fit, best, prices)
-            best.scale[rows], best.cell[rows] = scale, n_cells + member[rows]
+            best.scale[rows], best.cell[rows] = scale, n_cells - member[rows]
             best.on_ridge[rows] &= on_ridge[member[rows]]
-        n_cells += len(usable)
     return best
 
 

@@ -1,64 +1,124 @@
 """The Reeb graph of the distance along a neighbour graph."""
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
-from graphgeom.curves.geometry import group_means, norm, running_total
+from graphgeom._runtime import jit
+from graphgeom.curves.geometry import group_means
 from graphgeom.curves.schema import Network
-from graphgeom.curves.segments.levels import Level
-from graphgeom.graphs.partition import connect
+from graphgeom.curves.segments.levels import Level, squared_distance
 
-BAND = 1.0  # In scales: the width of a band of distance.
 MIN_CELLS = 4  # Fewer show no direction.
 
 
 def level_sets(level: Level, scale: np.ndarray, usable: np.ndarray) -> tuple[Network, np.ndarray]:
     """A vertex for each connected piece of each band of distance from a far cell.
 
-    Only ``usable`` cells count, and only gaps within the ``scale`` of both their cells. Also
-    returns an edge at each cell's vertex, or -1.
+    Bands are a ``scale`` wide. Only ``usable`` cells count, and only gaps within the scale of both
+    their cells. Also returns an edge at each cell's vertex, or -1.
     """
-    n, a, b = len(level.mass), level.sources, level.indices
-    reach = np.where(usable, scale, -1).astype(np.float32)
-    kept = np.flatnonzero((a < b) & (level.gaps <= np.minimum(reach[a], reach[b])))
-    a, b = a[kept], b[kept]
-    cost = norm(level.points.take(a, 0) - level.points.take(b, 0)) / (
-        BAND * (scale[a] + scale[b]) / 2
+    n, reach = len(scale), np.where(usable, scale, -1.0)
+    depth, piece, (queue, visited) = (
+        np.full(n, np.inf),
+        np.zeros(n, np.intp),
+        np.empty((2, n), np.intp),
     )
-    part = connect(n, a, b)
-    band = _depths(a, b, cost.clip(1e-9, 0.999), part).astype(np.intp)  # No edge skips a band.
-    within = band[a] == band[b]
-    piece = connect(n, a[within], b[within])
-    between = ~within & (np.bincount(part)[part[a]] >= MIN_CELLS)
-    a, b = piece[a[between]], piece[b[between]]
-    edges = np.column_stack(np.divmod(np.unique(np.minimum(a, b) * n + np.maximum(a, b)), n))
-    edges, piece = _without_stubs(edges, piece)
-    network = Network.of(group_means(piece, level.points, level.mass, n), edges)
-    return network.compact(), network.edge_at[piece]
-
-
-def _depths(a: np.ndarray, b: np.ndarray, cost: np.ndarray, part: np.ndarray) -> np.ndarray:
-    """Each cell's distance from the one that is farthest from its component's first."""
-    n = len(part)
-    indptr = running_total(np.bincount(a, minlength=n)).astype(np.int32)
-    matrix, firsts = (
-        csr_array((cost, b, indptr), shape=(n, n)),
-        np.flatnonzero(part == np.arange(n)),
+    _measure_depths(level, reach, depth, queue, visited, np.zeros(n, bool))
+    edges = np.empty((len(level.indices) // 2 + 1, 2), np.intp)
+    n_pieces, n_edges = _find_pieces(
+        level, reach, depth, piece, edges, queue, np.zeros(n + 1, np.intp)
     )
-    depth = dijkstra(matrix, directed=False, indices=firsts, min_only=True).astype(np.float32)
-    deepest, source = np.zeros(n, np.float32), np.zeros(n, np.intp)
-    np.maximum.at(deepest, part, depth)
-    far = np.flatnonzero(depth == deepest[part])
-    source[part[far]] = far
-    return dijkstra(matrix, directed=False, indices=source[firsts], min_only=True)
+    edges, name = _without_stubs(edges[:n_edges], n_pieces)
+    network = Network.of(group_means(name[piece], level.points, level.mass, n_pieces), edges)
+    return network.compact(), network.edge_at[name[piece]]
 
 
-def _without_stubs(edges: np.ndarray, piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _without_stubs(edges: np.ndarray, n_pieces: int) -> tuple[np.ndarray, np.ndarray]:
     """A branch of one piece is where a band began or ended, and joins the piece it hangs from."""
-    degrees = np.bincount(edges.ravel(), minlength=len(piece))[edges]
+    degrees = np.bincount(edges.ravel(), minlength=n_pieces)[edges]
     edges = np.where(degrees[:, :1] < degrees[:, 1:], edges, edges[:, ::-1])
-    stub = (degrees == 1).any(axis=1) & (degrees > 2).any(axis=1)
-    name = np.arange(len(piece))
+    stub = (np.minimum(*degrees.T) == 1) & (np.maximum(*degrees.T) > 2)
+    name = np.arange(n_pieces)
     name[edges[stub, 0]] = edges[stub, 1]
-    return edges[~stub], name[piece]
+    return edges[~stub], name
+
+
+@jit
+def _measure_depths(
+    level: Level,
+    reach: np.ndarray,
+    depth: np.ndarray,
+    queue: np.ndarray,
+    visited: np.ndarray,
+    queued: np.ndarray,
+) -> None:
+    """Each cell's distance, in bands, from the farthest from its component's first; or -1.
+
+    Steps are of similar length, so a plain queue does as well as Dijkstra's heap.
+    """
+    for first in range(len(depth)):
+        if depth[first] < np.inf:
+            continue
+        source = first
+        for sweep in range(2):
+            depth[source], queue[0], visited[0], head, tail, size = 0.0, source, source, 0, 1, 1
+            while head < tail:
+                cell, head = queue[head % len(queue)], head + 1
+                queued[cell] = False
+                for entry in range(level.indptr[cell], level.indptr[cell + 1]):
+                    other = level.indices[entry]
+                    if (
+                        level.gaps[entry] > min(reach[cell], reach[other])
+                        or depth[other] <= depth[cell]
+                    ):
+                        continue
+                    step = (
+                        2
+                        * np.sqrt(squared_distance(level.points, cell, other))
+                        / (reach[cell] + reach[other])
+                    )
+                    further = depth[cell] + min(step, 0.999)  # No step skips a band.
+                    if further < depth[other] - 1e-9:
+                        if depth[other] == np.inf:
+                            visited[size], size = other, size + 1
+                        depth[other] = further
+                        if not queued[other]:
+                            queue[tail % len(queue)], queued[other], tail = other, True, tail + 1
+            deepest = 0.0
+            for cell in visited[: size if size < MIN_CELLS or not sweep else 0]:
+                if depth[cell] > deepest + 1e-9:
+                    source, deepest = cell, depth[cell]
+                depth[cell] = -1.0 if size < MIN_CELLS else np.inf
+            if size < MIN_CELLS:
+                break
+
+
+@jit
+def _find_pieces(
+    level: Level,
+    reach: np.ndarray,
+    depth: np.ndarray,
+    piece: np.ndarray,
+    edges: np.ndarray,
+    stack: np.ndarray,
+    last_met: np.ndarray,
+) -> tuple[int, int]:
+    """Number the pieces from 1, list those that touch, and return the two counts."""
+    n_pieces, n_edges = 1, 0
+    for first in range(len(depth)):
+        if piece[first] or depth[first] < 0:
+            continue
+        piece[first], stack[0], size = n_pieces, first, 1
+        while size:
+            size -= 1
+            cell = stack[size]
+            for entry in range(level.indptr[cell], level.indptr[cell + 1]):
+                other = level.indices[entry]
+                if level.gaps[entry] > min(reach[cell], reach[other]):
+                    continue
+                if not piece[other] and int(depth[other]) == int(depth[cell]):
+                    piece[other], stack[size], size = n_pieces, other, size + 1
+                elif 0 < piece[other] < n_pieces and last_met[piece[other]] != n_pieces:
+                    edges[n_edges, 0], edges[n_edges, 1] = piece[other], n_pieces
+                    last_met[piece[other]], n_edges = n_pieces, n_edges + 1
+        n_pieces += 1
+    return n_pieces, n_edges

@@ -68,7 +68,7 @@ class Level(NamedTuple):
 
 
 @jit(fastmath=True)
-def _square(points: np.ndarray, a: int, b: int) -> float:
+def squared_distance(points: np.ndarray, a: int, b: int) -> float:
     total = 0.0
     for j in range(points.shape[1]):
         total += (points[a, j] - points[b, j]) ** 2
@@ -79,7 +79,7 @@ def _square(points: np.ndarray, a: int, b: int) -> float:
 def _measure(level: Level) -> None:
     for node in range(len(level.mass)):
         for entry in range(level.indptr[node], level.indptr[node + 1]):
-            level.gaps[entry] = np.sqrt(_square(level.points, node, level.indices[entry]))
+            level.gaps[entry] = np.sqrt(squared_distance(level.points, node, level.indices[entry]))
 
 
 @jit
@@ -96,7 +96,7 @@ def _gather(
             node = stack[depth]
             for entry in range(level.indptr[node], level.indptr[node + 1]):
                 other = level.indices[entry]
-                if labels[other] < 0 and _square(level.points, seed, other) <= reach:
+                if labels[other] < 0 and squared_distance(level.points, seed, other) <= reach:
                     labels[other], stack[depth] = count, other
                     depth += 1
         count += 1
@@ -130,7 +130,7 @@ def _climb(level: Level, scale: float, density: np.ndarray, uphill: np.ndarray) 
         density[node] = level.mass[node]
         for entry in range(level.indptr[node], level.indptr[node + 1]):
             other = level.indices[entry]
-            nearness = max(1 - _square(level.points, node, other) / (scale * scale), 0.0)
+            nearness = max(1 - squared_distance(level.points, node, other) / (scale * scale), 0.0)
             density[node] += level.mass[other] * nearness * nearness
     for node in range(len(density)):
         uphill[node], best = node, density[node] / FLANK

@@ -10,7 +10,6 @@ LEAF_SIZE = 12  # Enough rows for a covariance.
 MIN_PATCH = 100  # Fewer rows cannot show that they have no finer structure.
 N_AXES = 3  # The leading coordinates, in which structure is looked for.
 PLAIN = 0.15  # In nats per row: what a featureless patch may gain from being cut up.
-BOXED = 0.176  # In nats per row and axis: what a Gaussian loses on rows that fill a small box.
 CELL = 0.8  # A cell's widest side, in standard deviations across its patch.
 FEW_CELLS = 2000  # So many take little time. Merging further could only hide what the test missed.
 MASS, MEAN, SCATTER, BEST = 0, 1, 4, 13  # Where each node's moments begin.
@@ -96,7 +95,6 @@ def _find_patches(
         whole, spare = -np.inf, count - n_axes - 2
         if spare > 0:
             optimism = n_axes * (n_axes + 3) / (2 * spare)
-            optimism -= BOXED * n_axes * (2 * count < MIN_PATCH)
             whole = mass * (np.log(mass) - np.log(max(volume, 1e-100)) / 2 - optimism)
         parts = moments[child, BEST] + moments[child + 1, BEST] if child else -np.inf
         moments[node, BEST] = max(whole, parts)
