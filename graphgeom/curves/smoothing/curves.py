@@ -10,17 +10,16 @@ from graphgeom._runtime import progress, running
 from graphgeom.curves.cloud import Cloud
 from graphgeom.curves.linking.moves import Proposer
 from graphgeom.curves.linking.trials import try_moves
+from graphgeom.curves.schema import Network
 from graphgeom.curves.score.model import Fit, Prices, fit_network
 from graphgeom.curves.score.profiles import Section
 from graphgeom.curves.score.spacing import respaced
-from graphgeom.curves.smoothing.strands import smoothed
+from graphgeom.curves.smoothing.strands import evenly_spaced, smoothed
 
 SMOOTHNESS = Number(1e-6, 1e6)
-ROUNDS = 5  # At most. Only thick curves need more than two,
-SETTLED = 0.001  # which go on while a round gains so many nats for each row.
-PRICES = Prices(
-    memory=50.0
-)  # With the shape settled, steady widths are worth more than local ones.
+ROUNDS = 4  # At most. Only thick curves need more than two,
+SETTLED = 0.005  # which go on while a round gains so many nats for each row.
+PRICES = Prices(memory=50.0)  # With the shape settled, steady widths beat local ones.
 DOUBT = 20.0  # In nats: the best margin that chance gives a false strand, among the many tried.
 NOISE = 3.0  # In deviations. However much clutter there is, a nearer row is not taken for it.
 
@@ -62,14 +61,20 @@ def smooth_curves(G: nx.Graph, X: Any, *, smoothness: float = 1.0) -> nx.Graph:
     with running():
         cloud = Cloud.of(X, G)
         rough = respaced(cloud.fit(cloud.read(G), 0), cloud.prices)
-        # The grain guards the topology from lattices. Here it would only blunt exact corners.
-        cells, network = cloud.untempered._replace(grain=cloud.cells.grain / 2), rough.network
-        fit = fit_network(network, cells, PRICES, rounds=0)
-        for done in progress(range(ROUNDS), "smoothing"):
-            last, fit = fit, fit_network(smoothed(fit, PRICES, smoothness), cells, PRICES, rounds=0)
-            if done and fit.gain.sum() - last.gain.sum() < SETTLED * cells.mass.sum():
-                break
+        fit = _settled(evenly_spaced(rough), cloud, smoothness)
         return _described(fit, cloud, _confidence(rough, cloud.prices), G)
+
+
+def _settled(network: Network, cloud: Cloud, smoothness: float) -> Fit:
+    """Fit splines to the rows, and the rows to the splines, in turn."""
+    # The grain guards the topology from lattices. Here it would only blunt exact corners.
+    cells = cloud.untempered._replace(grain=cloud.cells.grain / 4)
+    fit = fit_network(network, cells, PRICES, rounds=0)
+    for done in progress(range(ROUNDS), "smoothing"):
+        last, fit = fit, fit_network(smoothed(fit, smoothness), cells, PRICES, 0, fit.feet.edge)
+        if done and fit.gain.sum() - last.gain.sum() < SETTLED * cells.mass.sum():
+            break
+    return fit
 
 
 def _confidence(fit: Fit, prices: Prices) -> np.ndarray:

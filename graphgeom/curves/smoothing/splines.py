@@ -5,124 +5,113 @@ All strands are solved at once, as one banded system, so time and memory follow 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import comb
-from typing import Self
 
 import numpy as np
-from scipy.linalg.lapack import dpbsv
 
-from graphgeom.curves.geometry import dot
+from graphgeom.curves.geometry import dot, norm
+from graphgeom.curves.smoothing.banded import TAPS, Misfit, differences, solve
 
-# The differences that may be penalised, each with the longest smoothing length, in edges, that
-# double precision can solve. Second differences suit roads; fourth ones, arcs and spirals.
-ORDERS = {2: 400.0, 3: 60.0, 4: 25.0}
-N_TRIED = 5  # Smoothing lengths of each order, from the shortest that is allowed to the longest.
-DOF = (
-    5.0  # The price of a degree of freedom, in squared errors. Mallows' 2 follows noise too often.
-)
-EVEN = 0.05  # The penalty on a straight stretch is at most 1 / EVEN times the average.
-PILOT = 1.5  # In least smoothing lengths: that of the fit which finds the corners.
-CHANCE = 0.3  # About what noise alone makes that fit pay.
+DIFFERENCES = {
+    1: (1, -1, 0, 0, 0),
+    2: (1, -2, 1, 0, 0),  # suit roads
+    3: (1, -3, 3, -1, 0),  # suit arcs and spirals, once they allow for the turn
+    4: (1, -4, 6, -4, 1),  # suit precise rows
+}
+# For each order that is tried, the longest smoothing length, in edges, that is solved precisely.
+LONGEST = {2: 200.0, 3: 30.0, 4: 12.0}
+TOO_LIMBER = 20.0  # What an order pays for each factor of e by which that is below the least.
+SHORTEST = 0.4  # A spline with this smoothing length all but interpolates.
+LADDER = np.linspace(0, 1, 5)[:, None]  # The lengths that are tried, on a logarithmic scale.
+OCCAM = 1.2  # The weight of complexity. At 1 it follows noise, as widths come from the same rows.
+BEND = 0.05  # In edges: the expected size of the lower differences, which a penalty leaves free.
+PILOT = 2.5  # In least smoothing lengths: that of the fit which finds corners and turns,
+CORNER, ARC = 1.25, 6.0  # and those over which they are averaged.
+CHANCE = 0.1  # About what noise alone makes that fit pay.
+EVEN = 0.05  # Bounds how much stiffer than the average a straight stretch is.
 
 
 @dataclass(frozen=True)
 class Splines:
-    """Chains of evenly spaced nodes, and the least-squares terms by which rows pull on them."""
+    """Chains of evenly spaced nodes, and the rows' pull on them."""
 
     nodes: np.ndarray
     chain: np.ndarray  # of each node, in ascending order
-    weight: np.ndarray  # of each node with itself
-    shared: np.ndarray  # of each node with the next
-    pull: np.ndarray  # towards the rows, from where the nodes are
+    misfit: Misfit
     shortest: np.ndarray  # at each node, the least smoothing length
 
-    def smoothed(self, smoothness: float) -> np.ndarray:
-        """The nodes with the least expected error, or with waves ``sqrt(smoothness)`` times as long.
+    def smoothed(self) -> np.ndarray:
+        """The nodes. Each principal axis of a chain has its own spline, as some hold only noise."""
+        offsets = self.nodes - self._mean(self.nodes)[self.chain]
+        axes = np.linalg.eigh(self._mean(offsets[:, :, None] * offsets[:, None]))[1][self.chain]
+        misfit = self.misfit._replace(pull=np.vecmat(self.misfit.pull, axes))
+        turned = replace(self, nodes=np.vecmat(offsets, axes), misfit=misfit)
+        return self.nodes + np.matvec(axes, turned._moves())
 
-        Each principal axis of a chain has a spline of its own, since some hold only noise.
-        """
-        centres = (self._sum(self.nodes) / self._sizes[:, None])[self.chain]
-        offsets = self.nodes - centres
-        axes = np.linalg.eigh(self._sum(offsets[:, :, None] * offsets[:, None]))[1][self.chain]
-        turned = replace(self, nodes=np.vecmat(offsets, axes), pull=np.vecmat(self.pull, axes))
-        local, least = turned._relaxed(), self._least[:, None]
-        lengths, errors = zip(*(turned._best(order, local) for order in ORDERS), strict=True)
-        best = np.array(errors).round(3).argmin(axis=0)
-        lengths = np.sqrt(smoothness) * np.maximum(np.choose(best, lengths), least)
-        nodes = np.empty_like(offsets)
-        for k, order in enumerate(ORDERS):
-            for j in np.flatnonzero((best == k).any(axis=0)):
-                stiffness = self._stiffness(order, lengths[:, j], local, np.sqrt(smoothness))
-                column = turned._column(j)._solve(order, stiffness)[:, 0]
-                nodes[:, j] = np.where(best[self.chain, j] == k, column, nodes[:, j])
-        return centres + np.matvec(axes, nodes)
+    def _moves(self) -> np.ndarray:
+        """The mean over all orders and smoothing lengths, weighted by marginal likelihood."""
+        pilot, local = self._pilot()
+        taps = {order: self._taps(order) for order in LONGEST}
+        taps[3] = self._along_arcs(taps[3], pilot)
+        tried = [self._tried(order, taps[order], local) for order in LONGEST]
+        moves, costs = (np.concatenate(parts) for parts in zip(*tried, strict=True))
+        odds = np.exp((costs.min(axis=0) - costs) / 2)
+        return np.einsum("kij,kij->ij", (odds / odds.sum(axis=0)).take(self.chain, 1), moves)
 
-    def _best(self, order: int, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each chain and axis, the best smoothing length and its expected error."""
-        longest = np.maximum(np.minimum(self._sizes / 2, ORDERS[order]), 1.1 * self._least)
-        ratio = (longest / self._least) ** (1 / (N_TRIED - 1))
-        errors = np.array(
-            [
-                self._error(order, self._stiffness(order, self._least * ratio**k, local))
-                for k in range(N_TRIED)
-            ]
-        )
-        best = errors.round(3).argmin(axis=0).clip(1, N_TRIED - 2)
-        low, middle, high = (np.take_along_axis(errors, best[None] + k, 0)[0] for k in (-1, 0, 1))
-        shift = ((low - high) / (2 * np.maximum(low + high - 2 * middle, 1e-2))).clip(-1, 1)
-        return self._least[:, None] * ratio[:, None] ** (best + shift), errors.min(axis=0)
+    def _tried(
+        self, order: int, taps: np.ndarray, local: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each smoothing length: the moves, and each chain's -2 log likelihood by axis."""
+        longest = np.maximum(np.minimum(self._sizes / 2, LONGEST[order]), self._least)
+        stiffness = self._stiffness(order, self._least * (longest / self._least) ** LADDER, local)
+        moves, costs, pivots = solve(self.nodes, self.misfit, taps, stiffness)
+        # A chain has ``order`` more nodes than differences, and a vague prior for each of those.
+        gained = np.where(taps[:, 0] != 0, pivots / stiffness, 1 + pivots / self._vague)
+        complexity = np.add.reduceat(np.log(gained), self._firsts, axis=1)
+        complexity += TOO_LIMBER * np.log(np.maximum(self._least / LONGEST[order], 1))
+        return moves, np.add.reduceat(costs, self._firsts, axis=1) + OCCAM * complexity[..., None]
 
-    def _error(self, order: int, stiffness: np.ndarray) -> np.ndarray:
-        """For each chain and axis, the misfit plus the price of the degrees of freedom."""
-        moves = self._solve(order, stiffness) - self.nodes
-        misfit = (self.weight[:, None] * moves - 2 * self.pull) * moves
-        misfit[:-1] += 2 * self.shared[:-1, None] * moves[:-1] * moves[1:]
-        band = (self._mass / stiffness) ** (0.5 / order) / (2 * order * np.sin(np.pi / (2 * order)))
-        freedom = np.hypot(self._sum(band / np.hypot(1, band)) + order / 4, order * 0.95)
-        return self._sum(misfit) + DOF * freedom[:, None]
+    def _stiffness(self, order: int, lengths: np.ndarray, local: np.ndarray | float) -> np.ndarray:
+        """The weight of each difference, for each row of the chains' smoothing ``lengths``."""
+        power, longest = 2 * order, LONGEST[order]
+        wanted = np.minimum((lengths**power).take(self.chain, 1) * local, longest**power)
+        floor = self._mass * np.minimum(self.shortest, longest) ** power
+        middle = np.arange(len(floor)) + order // 2
+        return np.maximum(self._typical * wanted, floor).take(middle, 1, mode="clip")
 
-    def _stiffness(
-        self, order: int, length: np.ndarray, local: np.ndarray | float, factor: float = 1.0
-    ) -> np.ndarray:
-        """The weight of the difference at each node, for each chain's smoothing ``length``."""
-        power, longest = 2 * order, ORDERS[order]
-        floor = self._mass * np.minimum(factor * self.shortest, longest) ** power
-        wanted = self._typical[self.chain] * np.minimum(
-            (length**power)[self.chain] * local, longest**power
-        )
-        return np.maximum(wanted, floor)
+    def _pilot(self) -> tuple[np.ndarray, np.ndarray]:
+        """A limber spline, and weights for the penalty that are low where it pays over chance."""
+        length, taps = np.maximum(PILOT * self._least, 1), self._taps(3)
+        stiffness = self._stiffness(3, length[None], 1.0)
+        pilot = self.nodes + solve(self.nodes, self.misfit, taps, stiffness).moves[0]
+        bends = differences(taps, pilot)
+        paid = np.roll(dot(bends, bends) * stiffness[0] * length[self.chain], 1)
+        paid = self._blurred(paid + CHANCE, CORNER)
+        return pilot, 1 / (EVEN + paid / self._mean(paid)[self.chain]) ** 2
 
-    def _solve(self, order: int, stiffness: np.ndarray) -> np.ndarray:
-        weights = stiffness[order // 2 :][: len(stiffness) - order] * self._within(order)
-        bands = np.zeros((order + 1, len(stiffness)), order="F")
-        bands[0], bands[1] = self.weight, self.shared
-        _add_penalty(bands, order, weights)
-        force = self.pull - _adjoint(weights[:, None] * np.diff(self.nodes, order, axis=0), order)
-        return self.nodes + dpbsv(bands, force, lower=True, overwrite_ab=True)[1]
+    def _along_arcs(self, taps: np.ndarray, pilot: np.ndarray) -> np.ndarray:
+        """Third differences plus the squared turn times first ones, which vanish on a circle."""
+        start = self._firsts[self.chain]
+        inner = np.arange(len(pilot)).clip(start + 1, start + self._sizes[self.chain] - 2)
+        before, after = pilot[inner] - pilot[inner - 1], pilot[inner + 1] - pilot[inner]
+        turn = 2 * norm(after - before) / (norm(before) + norm(after) + 1e-12)
+        square = np.roll(self._blurred(turn, ARC), -1) ** 2
+        return taps + (square * taps[:, 0])[:, None] * (0, 1, -1, 0, 0)
 
-    def _relaxed(self) -> np.ndarray:
-        """Weights for the penalty that are low where a limber spline pays more than noise would."""
-        length = np.maximum(PILOT * self._least, 1)
-        stiffness, paid = self._stiffness(3, length, 1.0), np.full(len(self.chain), CHANCE)
-        differences = np.diff(self._solve(3, stiffness), 3, axis=0)
-        paid[1:-2] += (
-            dot(differences, differences) * (stiffness * length[self.chain])[1:-2] * self._within(3)
-        )
-        bands = np.zeros((2, len(paid)), order="F")
-        bands[0] = 1.0
-        _add_penalty(bands, 1, (length**2)[self.chain[1:]] * self._within(1))
-        paid = dpbsv(bands, paid, lower=True)[1]
-        return 1 / (EVEN + paid / (self._sum(paid) / self._sizes)[self.chain]) ** 2
+    def _blurred(self, values: np.ndarray, length: float) -> np.ndarray:
+        """Averaged along each chain, over so many of its least smoothing lengths."""
+        zeros = np.zeros(len(values))
+        stay = Misfit(zeros + 1, zeros, np.zeros((len(values), 1)))
+        stiffness = (length * np.maximum(self._least, 1))[None, self.chain] ** 2
+        return values + solve(values[:, None], stay, self._taps(1), stiffness).moves[0, :, 0]
 
-    def _column(self, j: int) -> Self:
-        return replace(self, nodes=self.nodes[:, [j]], pull=self.pull[:, [j]])
+    def _taps(self, order: int) -> np.ndarray:
+        """The differences of this order; zero where they would leave their chain."""
+        taps = np.zeros((len(self.chain), TAPS))
+        taps[:-order][self.chain[order:] == self.chain[:-order]] = DIFFERENCES[order]
+        return taps
 
-    def _within(self, order: int) -> np.ndarray:
-        """Which differences of this order stay within one chain."""
-        return self.chain[order:] == self.chain[:-order]
-
-    def _sum(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self._firsts)
+    def _mean(self, values: np.ndarray) -> np.ndarray:
+        return (np.add.reduceat(values, self._firsts).T / self._sizes).T
 
     @cached_property
     def _sizes(self) -> np.ndarray:
@@ -134,28 +123,19 @@ class Splines:
 
     @cached_property
     def _least(self) -> np.ndarray:
-        return np.maximum(np.minimum.reduceat(self.shortest, self._firsts), 0.4)
+        return np.maximum(np.minimum.reduceat(self.shortest, self._firsts), SHORTEST)
 
     @cached_property
     def _typical(self) -> np.ndarray:
-        """A node's weight in each chain. A mean of roots is not carried off by one clump."""
-        return (self._sum(np.sqrt(self.weight + 2 * self.shared)) / self._sizes) ** 2
+        """The usual weight in each node's chain. A mean of roots is not carried off by a clump."""
+        return self._mean(np.sqrt(self.misfit.weight + 2 * self.misfit.shared))[self.chain] ** 2
 
     @cached_property
     def _mass(self) -> np.ndarray:
-        return np.maximum(self.weight + 2 * self.shared, self._typical[self.chain] / 2)
+        return np.maximum(self.misfit.weight + 2 * self.misfit.shared, self._typical / 2)
 
-
-def _add_penalty(bands: np.ndarray, order: int, weights: np.ndarray) -> None:
-    """Add the weighted squares of the differences of this order to a lower banded matrix."""
-    taps = np.array([(-1) ** k * comb(order, k) for k in range(order + 1)], float)
-    for offset in range(order + 1):
-        band = np.convolve(weights, taps[offset:] * taps[: order + 1 - offset])
-        bands[offset, : len(band)] += band
-
-
-def _adjoint(values: np.ndarray, order: int) -> np.ndarray:
-    """The transpose of `numpy.diff`."""
-    padded = np.zeros((len(values) + 2 * order, values.shape[1]))
-    padded[order:-order] = values
-    return (-1) ** order * np.diff(padded, order, axis=0)
+    @cached_property
+    def _vague(self) -> np.ndarray:
+        """At each node, the prior precision of a difference that is not penalised."""
+        steps = differences(self._taps(1), self.nodes)
+        return 1 / (BEND**2 * self._mean(dot(steps, steps))[self.chain] + 1e-30)
