@@ -187,3 +187,10 @@ def test_degenerate_input_keeps_its_topology_and_stays_near(name, smoothness):
     assert sorted(d for _, d in G.degree if d != 2) == sorted(d for _, d in rough.degree if d != 2)
     assert np.abs(places(G)).max() < 4
     assert np.isfinite([width for _, width in G.nodes(data="width")]).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_strand_as_wide_as_it_is_long_does_not_curl(seed):
+    X = np.random.default_rng(seed).uniform(size=(100, 2))
+    G = gg.smooth_curves(drawn([(0.2, 0.95), (0.6, 0.53), (0.9, 0.08)]), X)
+    assert G.size("weight") < 1.1 * np.linalg.norm(np.diff(places(G, 1), axis=0))

@@ -19,7 +19,7 @@ DIFFERENCES = {
 }
 # For each order that is tried, the longest smoothing length, in edges, that is solved precisely.
 LONGEST = {2: 200.0, 3: 30.0, 4: 12.0}
-TOO_LIMBER = 20.0  # What an order pays for each factor of e by which that is below the least.
+TOO_LIMBER = 20.0  # What an order pays for each factor of e by which its waves are too short.
 SHORTEST = 0.4  # A spline with this smoothing length all but interpolates.
 LADDER = np.linspace(0, 1, 5)[:, None]  # The lengths that are tried, on a logarithmic scale.
 OCCAM = 1.2  # The weight of complexity. At 1 it follows noise, as widths come from the same rows.
@@ -67,8 +67,16 @@ class Splines:
         # A chain has ``order`` more nodes than differences, and a vague prior for each of those.
         gained = np.where(taps[:, 0] != 0, pivots / stiffness, 1 + pivots / self._vague)
         complexity = np.add.reduceat(np.log(gained), self._firsts, axis=1)
-        complexity += TOO_LIMBER * np.log(np.maximum(self._least / LONGEST[order], 1))
+        complexity += self._handicap(order)
         return moves, np.add.reduceat(costs, self._firsts, axis=1) + OCCAM * complexity[..., None]
+
+    def _handicap(self, order: int) -> np.ndarray:
+        """What each chain pays if this order would leave it waves shorter than are allowed.
+
+        No stiffness holds back an arc, so a chain shorter than one wave has second differences.
+        """
+        held = np.minimum(LONGEST[order], self._sizes / (2 * np.pi) if order > 2 else np.inf)
+        return TOO_LIMBER * np.log(np.maximum(self._least / held, 1))
 
     def _stiffness(self, order: int, lengths: np.ndarray, local: np.ndarray | float) -> np.ndarray:
         """The weight of each difference, for each row of the chains' smoothing ``lengths``."""
