@@ -17,8 +17,7 @@ from graphgeom.curves.score.spacing import respaced
 from graphgeom.curves.smoothing.strands import evenly_spaced, smoothed
 
 SMOOTHNESS = Number(1e-6, 1e6)
-ROUNDS = 4  # At most. Only thick curves need more than two,
-SETTLED = 0.005  # which go on while a round gains so many nats for each row.
+ROUNDS = 2  # The second sees the rows from a smooth curve. More do not lower the error.
 PRICES = Prices(memory=50.0)  # With the shape settled, steady widths beat local ones.
 DOUBT = 20.0  # In nats: the best margin that chance gives a false strand, among the many tried.
 NOISE = 3.0  # In deviations. However much clutter there is, a nearer row is not taken for it.
@@ -70,10 +69,8 @@ def _settled(network: Network, cloud: Cloud, smoothness: float) -> Fit:
     # The grain guards the topology from lattices. Here it would only blunt exact corners.
     cells = cloud.untempered._replace(grain=cloud.cells.grain / 4)
     fit = fit_network(network, cells, PRICES, rounds=0)
-    for done in progress(range(ROUNDS), "smoothing"):
-        last, fit = fit, fit_network(smoothed(fit, smoothness), cells, PRICES, 0, fit.feet.edge)
-        if done and fit.gain.sum() - last.gain.sum() < SETTLED * cells.mass.sum():
-            break
+    for _ in progress(range(ROUNDS), "smoothing"):
+        fit = fit_network(smoothed(fit, smoothness), cells, PRICES, rounds=0, start=fit.feet.edge)
     return fit
 
 
@@ -88,50 +85,56 @@ def _confidence(fit: Fit, prices: Prices) -> np.ndarray:
 
 
 def _described(fit: Fit, cloud: Cloud, confidence: np.ndarray, G: nx.Graph) -> nx.Graph:
-    network, found, frame = fit.network, fit.profiles, cloud.frame
-    section, stretch = Section.of(network.vertices.shape[1]), frame.stretch(network.vertices)
-    mass, clutter = fit.membership * fit.cells.mass, fit.cells.clutter[0]
-    held, n_hidden = (
-        fit.per_edge(mass) + 1e-100,
-        max(frame.n_columns - network.vertices.shape[1], 0),
-    )
-    hidden = np.average(cloud.residuals, weights=mass + 1e-100)
+    network, mass = fit.network, fit.membership * fit.cells.mass
+    stretch, held = cloud.frame.stretch(network.vertices), fit.per_edge(mass) + 1e-100
+    hidden = float(np.average(cloud.residuals, weights=mass + 1e-100))
     # Noise across the frame's axes may differ from strand to strand, as cell types do.
-    beside = (network.per_strand(fit.per_edge(mass * cloud.residuals)) / network.per_strand(held))[
-        network.strand
-    ]
-    beside = np.maximum(beside, hidden)
-    contrast = np.maximum(found.height / clutter, 1) ** (1 / section.power) - 1
-    reach = found.radius + np.sqrt(
-        found.variance
-        * np.maximum(section.freedom * contrast, (NOISE - 1 + np.sqrt(section.across)) ** 2)
-    )
-    reach = np.sqrt(reach**2 + beside * (1 + 2 * NOISE / np.sqrt(max(n_hidden, 1))) ** 2)
-    nodes = {
-        "width": np.sqrt((section.across * found.width**2 + beside) / (section.across + n_hidden)),
-        "reach": np.maximum(reach, network.lengths / np.maximum(found.usual, 0.5)),
-    } | ({"hollow": found.radius} if found.radius.any() else {})
-    nodes = {name: network.at_vertices(values) * stretch for name, values in nodes.items()}
-    share = mass.sum() / fit.cells.mass.sum() / found.expected.sum()
-    nodes["density"] = (
-        share
-        * network.at_vertices(found.expected)
-        / (network.at_vertices(network.lengths) * stretch + 1e-100)
-    )
-    square = (
-        fit.per_edge(mass * (fit.feet.distance**2 + fit.cells.scatter + cloud.residuals)) / held
-    )
+    beside = network.per_strand(fit.per_edge(mass * cloud.residuals)) / network.per_strand(held)
+    n_hidden = max(cloud.frame.n_columns - network.vertices.shape[1], 0)
+    beside = np.maximum(beside[network.strand], hidden)
+    reach = _reach(fit, beside, n_hidden)
+    square = fit.per_edge(mass * (fit.feet.distance**2 + fit.cells.scatter + cloud.residuals))
+    count = fit.per_edge(cloud.counts * (fit.feet.distance <= reach[fit.feet.edge]))
     edges = {
-        "count": fit.per_edge(cloud.counts * (fit.feet.distance <= reach[fit.feet.edge]))
-        .round()
-        .astype(np.intp),
-        "radius": np.sqrt(square) * stretch[network.edges[:, 0]],
+        "count": count.round().astype(np.intp),
+        "radius": np.sqrt(square / held) * stretch[network.edges[:, 0]],
         "confidence": confidence[network.strand],
     }
-    curves = cloud.write(network, nodes, edges, G)
-    strays = max(fit.cells.mass.sum() - mass.sum(), 0.5) / fit.cells.mass.sum() / cloud.volume
-    thickness = np.log(2 * np.pi * np.e * hidden / max(n_hidden, 1) + 1e-100) / 2
-    curves.graph["log_clutter"] = float(
-        np.log(strays) - n_hidden * thickness - frame.n_columns * np.log(frame.unit)
-    )
+    sizes = _sizes(fit, reach, beside, n_hidden)
+    nodes = {name: network.at_vertices(values) * stretch for name, values in sizes.items()}
+    curves = cloud.write(network, nodes | {"density": _density(fit, stretch)}, edges, G)
+    curves.graph["log_clutter"] = _log_clutter(fit, cloud, hidden, n_hidden)
     return curves
+
+
+def _reach(fit: Fit, beside: np.ndarray, n_hidden: int) -> np.ndarray:
+    """For each edge, the distance beyond which a row is clutter."""
+    found, section = fit.profiles, Section.of(fit.network.vertices.shape[1])
+    contrast = np.maximum(found.height / fit.cells.clutter[0], 1) ** (1 / section.power) - 1
+    square = np.maximum(section.freedom * contrast, (NOISE - 1 + np.sqrt(section.across)) ** 2)
+    within = found.radius + np.sqrt(found.variance * square)
+    return np.sqrt(within**2 + beside * (1 + 2 * NOISE / np.sqrt(max(n_hidden, 1))) ** 2)
+
+
+def _sizes(fit: Fit, reach: np.ndarray, beside: np.ndarray, n_hidden: int) -> dict[str, np.ndarray]:
+    """For each edge, the lengths that describe its cross-section."""
+    found, across = fit.profiles, Section.of(fit.network.vertices.shape[1]).across
+    return {
+        "width": np.sqrt((across * found.width**2 + beside) / (across + n_hidden)),
+        "reach": np.maximum(reach, fit.network.lengths / np.maximum(found.usual, 0.5)),
+    } | ({"hollow": found.radius} if found.radius.any() else {})
+
+
+def _density(fit: Fit, stretch: np.ndarray) -> np.ndarray:
+    """At each vertex, the share of all rows for each unit of length."""
+    network, expected = fit.network, fit.profiles.expected
+    share = np.average(fit.membership, weights=fit.cells.mass) * expected / expected.sum()
+    return network.at_vertices(share) / (network.at_vertices(network.lengths) * stretch + 1e-100)
+
+
+def _log_clutter(fit: Fit, cloud: Cloud, hidden: float, n_hidden: int) -> float:
+    """The logarithm of the clutter's density, in the user's columns and units."""
+    total, frame = fit.cells.mass.sum(), cloud.frame
+    strays = max(total - fit.membership @ fit.cells.mass, 0.5) / total / cloud.volume
+    thickness = np.log(2 * np.pi * np.e * hidden / max(n_hidden, 1) + 1e-100) / 2
+    return float(np.log(strays) - n_hidden * thickness - frame.n_columns * np.log(frame.unit))
