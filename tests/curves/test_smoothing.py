@@ -194,3 +194,11 @@ def test_a_strand_as_wide_as_it_is_long_does_not_curl(seed):
     X = np.random.default_rng(seed).uniform(size=(100, 2))
     G = gg.smooth_curves(drawn([(0.2, 0.95), (0.6, 0.53), (0.9, 0.08)]), X)
     assert G.size("weight") < 1.1 * np.linalg.norm(np.diff(places(G, 1), axis=0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_strand_inside_a_clump_is_not_flung_away(seed):
+    clumps = np.random.default_rng(seed).random((20, 3))
+    rough = drawn(*([place, place + 3e-12] for place in clumps[:12]))
+    G = gg.smooth_curves(rough, noisy(clumps.repeat(10, axis=0), 1e-12))
+    assert misses(places(G), clumps).max() < 0.5

@@ -11,7 +11,8 @@ from graphgeom.curves.score.model import Fit
 NOISE = 3.0  # In deviations: how far noise carries rows past an end, or into another arm.
 NORMAL = 1.25  # The variance of normal noise, over the squared scale of the t that fits it.
 END_ROWS = 6  # The fewest rows that decide where an end is.
-MOST_TRIMMED = 0.4  # Of a strand, at each end in one round, so that its ends never pass each other.
+MOST_TRIMMED = 0.4  # Of a strand, at each end in one round, so that its ends never pass,
+MOST_GROWN = 1.0  # and its heading says nothing of places farther than it is long.
 ANCHOR = 0.05  # A junction's pull to its rough place, which settles it if its arms are parallel,
 LEASH = 2.0  # and the most widths that it may move from there.
 
@@ -55,7 +56,9 @@ def growth(fit: Fit, past: np.ndarray) -> np.ndarray:
     depth = window[end] - np.minimum(place, count[end] - place) + past / step[end]
     extent = _extent(fit, end, depth, blur)
     moves = network.free[network.terminals.ravel()] & (extent > 0)
-    return (np.maximum(extent - window, -MOST_TRIMMED * count) * moves).reshape(-1, 2)
+    return ((extent - window).clip(-MOST_TRIMMED * count, MOST_GROWN * count) * moves).reshape(
+        -1, 2
+    )
 
 
 def _extent(fit: Fit, end: np.ndarray, depth: np.ndarray, blur: np.ndarray) -> np.ndarray:
