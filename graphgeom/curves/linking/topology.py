@@ -24,6 +24,7 @@ from graphgeom.graphs.connectivity import shortest_bridges
 from graphgeom.graphs.partition import members, renumber
 
 RING_VERTICES = 12
+ON_CURVE = 0.99  # A place farther from the curves than this share of the rows is on none.
 
 
 def force_topology(
@@ -88,7 +89,8 @@ def force_topology(
                 origin = cloud.frame.lower(check_points([root], name="root"))[0]
                 network = grown_from(origin, network, cloud)
         if leaves is not None:
-            network = _with_leaves(network, cloud.frame.lower(check_points(leaves, name="leaves")))
+            places = cloud.frame.lower(check_points(leaves, name="leaves"))
+            network = with_leaves(cloud.fit(network, 0), places)
         return cloud.describe(cloud.fit(network, 0), G)
 
 
@@ -125,9 +127,8 @@ def _between(cloud: Cloud, network: Network, ends: np.ndarray) -> Iterator[Netwo
         lap = np.roll(ring[::way], -norm(ring[::way] - ends[0]).argmin(), axis=0)
         stop = norm(lap - ends[1]).argmin() or len(lap)
         for inner in (line[::way], lap[1:stop], *[line[::way][i + 1 : j]] * int(i < j)):
-            path = Network.line(
-                np.vstack([ends[0], *inner, ends[1]] if len(inner) else np.linspace(*ends, 3))
-            )
+            middle = inner if len(inner) else ends.mean(axis=0)
+            path = Network.line(np.vstack([ends[0], middle, ends[1]]))
             yield replace(path, pinned=path.degrees == 1)
 
 
@@ -147,7 +148,7 @@ def _route(cloud: Cloud, network: Network, *, closed: bool) -> np.ndarray:
         lines.append(forest.vertices[route])
     tour = shortest_tour(lines, None, closed=closed)[::2]
     line = np.concatenate([lines[end >> 1][:: -1 if end & 1 else 1] for end in tour])
-    return line if len(line) > 2 else np.linspace(*line, 3)
+    return line if len(line) > 2 else np.linspace(line[0], line[1], 3)
 
 
 def _forest(fit: Fit) -> Network:
@@ -159,24 +160,26 @@ def _forest(fit: Fit) -> Network:
 
 
 def _connected(network: Network) -> Network:
-    arrays = GraphArrays.from_edges(
-        range(len(network.vertices)), *network.edges.T, None, {"pos": network.vertices}
-    )
+    (a, b), nodes = network.edges.T, range(len(network.vertices))
+    arrays = GraphArrays.from_edges(nodes, a, b, None, {"pos": network.vertices})
     bridges = np.column_stack(shortest_bridges(arrays)[:2])
     return Network.of(network.vertices, np.vstack([network.edges, bridges]), network.pinned)
 
 
-def _with_leaves(network: Network, places: np.ndarray) -> Network:
+def with_leaves(fit: Fit, places: Iterable[np.ndarray]) -> Network:
+    """The network with a branch to each place that is not on a free-ended strand of its own."""
+    network, reach = fit.network, np.quantile(fit.feet.distance, ON_CURVE)
     claimed: set[int] = set()
     for place in places:
-        edge = EdgeIndex(network.vertices, network.edges).locate(place[None]).edge[0]
+        [edge], _, [distance] = EdgeIndex(network.vertices, network.edges).locate(place[None])
         ends = network.terminals[network.strand[edge]]
         end = ends[norm(network.vertices[ends] - place).argmin()]
         end = end if network.degrees[end] == 1 else ends[network.degrees[ends].argmin()]
-        if network.degrees[end] > 1 or end in claimed:
+        if network.degrees[end] > 1 or end in claimed or distance > reach:
             inner = np.flatnonzero(network.degrees > 1)
             inner = inner if len(inner) else np.arange(len(network.vertices))
             end, base = len(network.vertices), inner[norm(network.vertices[inner] - place).argmin()]
             network = network.extended(place[None], np.vstack([network.edges, (base, end)]))
+            network = replace(network, pinned=network.pinned | (np.arange(end + 1) == end))
         claimed.add(end)
     return network

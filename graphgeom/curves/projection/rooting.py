@@ -108,7 +108,7 @@ def outwards(network: Network, arrays: GraphArrays) -> Outwards:
 
 def _marked(G: nx.Graph, name: str) -> list:
     arrays = read_network(G)[1]
-    return [arrays.nodes[i] for i in np.flatnonzero(node_values(arrays, name, 0))]
+    return [arrays.nodes[i] for i in np.flatnonzero(node_values(arrays, name, 0)).tolist()]
 
 
 def _inward(G: nx.Graph) -> tuple[Network, GraphArrays]:
