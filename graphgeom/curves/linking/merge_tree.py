@@ -17,7 +17,7 @@ from graphgeom.graphs.search import nearest_neighbors
 
 N_NEAR = 8  # The fewest neighbours that leave no holes in a noisy strand.
 AVERAGINGS = 30  # Enough for thick branches that touch to draw apart.
-N_CLOSE = 15  # Averaged rows bunch, and need more neighbours to hold together.
+N_CLOSE = 20  # Averaged rows bunch, and need more neighbours to hold together.
 EARLY = 0.5  # Of gaps about as wide, the last is crossed: the way left counts by this much.
 N_BANDS = 12  # Narrower bands of a thick cloud have means that zigzag.
 BRANCH = 0.04  # A branch's share of the rows, times the bands by which they pass its fork.

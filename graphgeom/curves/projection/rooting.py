@@ -141,7 +141,7 @@ def _meetings(network: Network, depth: np.ndarray) -> np.ndarray:
 
 
 def _stubs(network: Network, roots: np.ndarray, limit: np.ndarray) -> np.ndarray:
-    """The vertices of the shorter way from each root in mid-strand to a free end, if it is short."""
+    """The vertices of the shorter way from each root in mid-strand to a free end, if short."""
     cut = Network.of(network.vertices, network.edges, np.isin(np.arange(len(limit)), roots))
     lengths, found = cut.per_strand(cut.lengths), [np.zeros(0, np.intp)]
     loose = (network.free[cut.terminals]).any(axis=1)
