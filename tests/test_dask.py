@@ -14,6 +14,8 @@ from distributed import Client, LocalCluster, get_worker
 from numpy.testing import assert_allclose, assert_array_equal
 
 import graphgeom as gg
+from graphgeom.curves import cloud
+from graphgeom.curves.summary import rows
 from tests.curves.measures import error, topology
 
 SAMPLE = gg.datasets.make_curves("tree", 100_000, noise=0.03, random_state=0)
@@ -60,8 +62,7 @@ def test_results_stay_lazy(expected):
         assert_array_equal(found, wanted)
     assert_allclose(lazy[0].compute(), unroller.transform(frame))
     assert_array_equal(lazy[1].compute(), classifier.predict(frame))
-    with pytest.raises(ValueError, match="same order"):
-        classifier.predict(chunked[["y", "x"]])
+    assert_array_equal(classifier.predict(chunked[["y", "x"]]).compute(), classifier.predict(frame))
 
 
 def test_a_bad_chunk_is_named():
@@ -83,7 +84,10 @@ def read_and_die_once(block, marker, block_id=None):
     return block
 
 
-def test_a_cluster_outlives_a_killed_worker(expected, tmp_path):
+def test_a_cluster_outlives_a_killed_worker(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "TILE_ROWS", 30_000)
+    monkeypatch.setattr(cloud, "REGION_CELLS", 3000)
+    expected = gg.PrincipalCurves().fit(X)
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         chunked = da.from_array(X, 10_000).map_blocks(

@@ -185,7 +185,7 @@ class CurveModel(TransformerMixin, GraphEstimator):
         return super()._places(list(value.coords) if hasattr(value, "geom_type") else value, name)
 
     def _adopt(self, G: nx.Graph, tracks: Tracks | None = None) -> None:
-        """Take ``G`` as the result, with true lengths, with its roots marked and with any traffic."""
+        """Take ``G`` as the result, with true lengths, marked roots and any traffic."""
         layout = Layout(G)
         arrays, network = layout.arrays, layout.network
         sources, targets = arrays.sources, arrays.indices

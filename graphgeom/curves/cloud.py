@@ -1,7 +1,7 @@
 """The rows as the automatic steps see them, with all that can be learnt without a network."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,35 +10,32 @@ import numpy as np
 
 from graphgeom._parameters import POSITIVE, check_parameter
 from graphgeom._runtime import map_threads
-from graphgeom.curves.geometry import group_means
 from graphgeom.curves.nearest import EdgeIndex
-from graphgeom.curves.schema import Network, network_graph, node_values, read_network
+from graphgeom.curves.schema import Network, network_graph, read_network
 from graphgeom.curves.score.clutter import (
     box_volume,
-    least_clutter,
+    STRAYS,
     likeliest_clutter,
     with_clutter,
 )
 from graphgeom.curves.score.contacts import total_score
-from graphgeom.curves.score.model import Cells, Fit, Prices, fit_network
+from graphgeom.curves.score.model import END, JUNCTION, Cells, Fit, Prices, end_price, fit_network
 from graphgeom.curves.score.spacing import regularity, respaced
 from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network
 from graphgeom.curves.segments.levels import Level
 from graphgeom.curves.segments.neighborhoods import Neighborhoods, survey
+from graphgeom.curves.segments.reading import read_cells
 from graphgeom.curves.space import Space
-from graphgeom.curves.summary.cells import FEW_CELLS, cell_moments, merge_rows, place_order
-from graphgeom.curves.summary.frame import Frame, is_tame
+from graphgeom.curves.summary.frame import Frame
 from graphgeom.curves.summary.graph import summary_graph
-from graphgeom.curves.summary.sample import Table, distinct_rows
 from graphgeom.curves.summary.tracks import has_tracks
 from graphgeom.graphs.arrays import to_arrays
 from graphgeom.graphs.columns import Columns
-from graphgeom.graphs.partition import connect, renumber
+from graphgeom.graphs.partition import connect
 from graphgeom.graphs.tree import build_tree
 
-MORE_CLUTTER = 3.0  # With so many times the clutter presumed, other scales may be better.
+MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
-SPIKE = 3.0
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
 
@@ -64,65 +61,32 @@ class Cloud:
             return X
         if not isinstance(X, nx.Graph) or has_tracks(to_arrays(X)):
             X = summary_graph(X, like=like)
-        arrays = to_arrays(X)
-        graph_data = {**(like.graph if like else {}), **arrays.graph_data}
-        space = Space.of(graph_data)
-        numbers = (node_values(arrays, name, 1) for name in ("mass", "count"))
-        nodes = Table(arrays.positions.copy(), *numbers, np.arange(arrays.n_nodes))
-        first, labels = distinct_rows(nodes.points)
-        table = nodes.grouped(first, labels)
-        tame = np.flatnonzero(table.weights > 0)
-        tame = tame[is_tame(space.inward(table.points[tame]))]
-        frame = Frame.of(space, table.points[tame])
-        points = frame.lower(table.points)
-        order = tame[place_order(points[tame])]
-        rank = np.full(len(first), -1)
-        rank[order] = np.arange(len(order))
-        table, mass = table.take(order), np.ones(arrays.n_nodes)
-        level = Level.of(points[labels], mass, arrays.indptr, arrays.indices).merged(rank[labels])
-        scatter = node_values(arrays, "scatter", 0)[table.rows] / frame.unit**2
-        counts, residuals = table.counts, frame.residuals(table.points)
-        if "rounding" in graph_data:  # Its nodes are cells already.
-            level, rounding = (
-                level._replace(mass=table.weights),
-                graph_data["rounding"] / frame.unit,
-            )
-        else:
-            level = _without_spikes(level._replace(mass=table.evidence(table.typical_weight)))
-            rounding = frame.rounding(table.points)
-            if len(order) >= 2 * FEW_CELLS:
-                cell = _connected_cells(level, rounding)
-                scatter = cell_moments(cell, level.points, level.mass)[1]
-                residuals = group_means(cell, residuals[:, None], level.mass, len(scatter))[:, 0]
-                level, counts = level.merged(cell), np.bincount(cell, counts)
-        local, volume = survey(level, rounding), box_volume(level.points)
-        side = connect(len(scatter), level.sources, level.indices)
-        across, zeros = scatter * (1 - 1 / points.shape[1]), np.zeros(len(scatter))
-        cells = Cells(level.points, level.mass, zeros, across, local.grain, zeros, side)
+        graph_data = {**(like.graph if like else {}), **X.graph}
+        frame, level, summed = read_cells(to_arrays(X), Space.of(graph_data))
+        local, volume = survey(level, summed.rounding), box_volume(level.points)
+        if not isinstance(resolution, str):
+            local = local._replace(finest=np.maximum(local.finest, resolution / frame.unit))
+        across, unknown = summed.scatter * (1 - 1 / level.points.shape[1]), 0 * level.mass
+        side = connect(len(level.mass), level.sources, level.indices)
+        cells = Cells(level.points, level.mass, unknown, across, local.grain, unknown, side)
         cells = with_clutter(
-            cells, local.density, least_clutter(local.density, local.aligned, volume)
+            cells, local.density, STRAYS / volume
         )
-        least = 0.0 if isinstance(resolution, str) else resolution / frame.unit
         named = {"columns": graph_data["columns"]} if "columns" in graph_data else {}
-        finest = np.maximum(local.finest, least)
-        return cls(
-            frame,
-            space.graph_data | named,
-            level,
-            cells,
-            counts,
-            residuals,
-            local._replace(finest=finest),
-            volume,
-        )
+        graph_data = frame.space.graph_data | named
+        return cls(frame, graph_data, level, cells, summed.counts, summed.residuals, local, volume)
 
     @cached_property
     def rough(self) -> Fit:
         """The best level sets, fitted to cells whose evidence is tempered where they are dense."""
-        fit = self._best_level_sets(self.cells)
-        clutter = likeliest_clutter(fit, self.cells, self.local.aligned, self.volume)
-        if clutter > MORE_CLUTTER * self.cells.clutter[0]:
-            fit = self._best_level_sets(with_clutter(self.cells, self.local.density, clutter))
+        cells = self.cells
+        for _ in range(2):
+            fit = self._best_level_sets(cells)
+            clutter = likeliest_clutter(fit, cells, self.local.aligned, self.volume)
+            cells = with_clutter(cells, self.local.density, clutter)
+            if clutter * self.volume < MUCH_CLUTTER * fit.cells.mass.sum():
+                break
+        fit = replace(fit, cells=cells.tempered(cells.mass / fit.cells.mass))
         return respaced(fit, Prices())
 
     @property
@@ -132,17 +96,18 @@ class Cloud:
 
     @cached_property
     def prices(self) -> Prices:
-        return Prices(regularity=regularity(self.rough))
+        end = end_price(self.rough.cells)
+        return Prices(end, end - (END - JUNCTION), regularity(self.rough))
 
     def principal_line(self) -> Network:
-        along = np.linspace(*np.quantile(self.level.points[:, 0], [0.05, 0.95]), 3)
+        along = np.quantile(self.level.points[:, 0], [0.02, 0.5, 0.98])
         return Network.line(np.outer(along, np.eye(self.level.points.shape[1])[0]))
 
     def fit(self, network: Network, rounds: int = 2) -> Fit:
         return fit_network(network, self.rough.cells, self.prices, rounds)
 
     def scored(self, network: Network) -> Fit:
-        """The fit by which a network is judged: with its own vertices, or with better spaced ones."""
+        """The fit by which a network is judged: with its own vertices, or better spaced ones."""
         fit = self.fit(network, 0)
         return max(fit, respaced(fit, self.prices, 0), key=total_score)
 
@@ -205,19 +170,3 @@ class Cloud:
 
 def _choose(region: tuple[Level, Cells, np.ndarray]) -> Choice:
     return choose_scales(*region)
-
-
-def _without_spikes(level: Level) -> Level:
-    """One row is one place, however heavy: it weighs at most `SPIKE` times its neighbours."""
-    logs = np.log(level.mass)
-    around = np.bincount(level.sources, logs[level.indices], len(logs)) / np.maximum(
-        np.diff(level.indptr), 1
-    )
-    return level._replace(mass=np.minimum(level.mass, SPIKE * np.exp(np.maximum(around, 0))))
-
-
-def _connected_cells(level: Level, rounding: float) -> np.ndarray:
-    """The labels of `merge_rows`, parted wherever the graph does not join a cell's rows."""
-    cell, a, b = merge_rows(level.points, level.mass, rounding), level.sources, level.indices
-    inner = cell[a] == cell[b]
-    return renumber(connect(len(cell), a[inner], b[inner]))

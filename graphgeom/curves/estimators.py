@@ -235,8 +235,10 @@ class PrincipalCurves(FittedCurves):
             else:
                 leaves = None if ends is None else data.means(ends, "ends")
                 G = self._fit_auto(data, roots, end_points, leaves)
-            if roots is not None or end_points is not None:
-                G = place_roots(G, end_points[:1] if roots is None else roots, trim=True)
+            if roots is None and end_points is not None:
+                roots = end_points[:1]
+            if roots is not None:
+                G = place_roots(G, roots, trim=True)
             self._adopt(G, data.tracks)
             self._label(data.X)
         return self

@@ -12,7 +12,7 @@ from graphgeom.curves.nearest import EdgeIndex
 from graphgeom.curves.schema import Network
 from graphgeom.curves.summary.tracks import Tracks
 
-NOISE = 4.0  # In deviations. A fix farther from a strand is not on it, and a shorter step is no progress.
+NOISE = 4.0  # In deviations: a fix farther from a strand is not on it; a shorter step is none.
 DETOUR = 2.5  # A way this many times as long as its step is not the way that was taken.
 
 
@@ -26,7 +26,7 @@ class Traffic(NamedTuple):
 def follow_tracks(
     network: Network, width: np.ndarray, tracks: Tracks, unclear: np.ndarray | None = None
 ) -> Traffic:
-    """Join each track's fixes by the shortest ways. Fixes on ``unclear`` strands are passed over."""
+    """Join each track's fixes by the shortest ways, passing over those on ``unclear`` strands."""
     points, lengths = tracks.space.inward(tracks.points), network.per_strand(network.lengths)
     edge, share, distance = EdgeIndex(network.vertices, network.edges).locate(points)
     strand, noise = network.strand[edge], NOISE * width[network.edges[edge, 0]]
@@ -69,7 +69,7 @@ class _Ways:
                 self.graph.add_edge(*ends, weight=lengths[strand], entry=2 * strand + side)
 
     def between(self, a: int, out: np.ndarray, b: int, into: np.ndarray, limit: float) -> list[int]:
-        """The entries from strand ``a`` to ``b``, given how far the places are from their terminals."""
+        """The entries from strand ``a`` to ``b``, given each place's distances to its ends."""
         route: list[int] = []
         for leave, enter in product((0, 1), repeat=2):
             spare, source, target = (

@@ -1,7 +1,7 @@
 """Between the user's coordinates and the Euclidean space in which lengths are measured."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Self
 
@@ -29,9 +29,13 @@ class Space:
 
     @classmethod
     def of(cls, graph_data: Mapping[str, Any]) -> Self:
-        found = {f.name: graph_data[f.name] for f in fields(cls) if f.name in graph_data}
-        found["metric"] = "lonlat" if found.get("metric") == "lonlat" else "euclidean"
-        return cls(**{k: v if isinstance(v, str) else tuple(v) for k, v in found.items()})
+        scale, order = (graph_data.get(name) for name in ("scale", "lonlat_columns"))
+        return cls(
+            "lonlat" if graph_data.get("metric") == "lonlat" else "euclidean",
+            None if scale is None else tuple(scale),
+            None if graph_data.get("crs") is None else str(graph_data["crs"]),
+            None if order is None else tuple(order),
+        )
 
     @classmethod
     def named(cls, metric: str, columns: Sequence[Any] | None) -> Self:

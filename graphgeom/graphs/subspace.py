@@ -87,8 +87,3 @@ class Subspace:
         moved = steps @ self.axes.T
         moved += points
         return moved
-
-
-def signal_coordinates(points: np.ndarray) -> np.ndarray:
-    """``points`` in the coordinates of `Subspace.of_signal`."""
-    return Subspace.of_signal(points).reduce(points)

@@ -218,14 +218,16 @@ def test_the_fit_goes_on_from_each_step(method):
         return G.subgraph(node for node, pos in G.nodes(data="pos") if pos[0] > -0.1)
 
     def unlinked(G):
-        return G.edge_subgraph((u, v) for u, v, kind in G.edges(data="kind") if kind != "link")
+        x = {node: pos[0] for node, pos in G.nodes(data="pos")}
+        return G.edge_subgraph((u, v) for u, v in G.edges if x[u] * x[v] > 0)
 
     assert len(fit(X, method=method, graph_steps={"neighbors": cut}).curves_) == 2
     assert len(fit(X, method=method, graph_steps={"links": unlinked}).curves_) > 1
     halved = fit(X, method=method, graph_steps={"neighbors": right_half})
     assert halved.curves_[0][:, 0].min() > -0.2
     one = fit(X, method=method, graph_steps={"segments": lambda G: G.subgraph([0, 1])})
-    assert len(one.graphs_["links"]) == 2
+    assert len(one.graphs_["segments"]) == 2
+    assert error(one.graph_, fit(X, method=method).graph_) > 1e-3
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_a_loop_is_measured_one_way_round_from_its_root():
 
 def test_each_component_has_at_most_one_root():
     X = np.r_[arc(400), arc(400, (4, 0), seed=1), arc(400, (8, 0), seed=2)]
-    model = gg.PrincipalCurves(root=(4, 1)).fit(X)
+    model = gg.PrincipalCurves(root=[(4, 1), (9, 0)]).fit(X)
     position = model.project(X).position.reshape(3, -1)
     assert_allclose(position.max(axis=1), [np.pi, np.pi / 2, np.pi], atol=0.15)
     with pytest.raises(ValueError, match=r"Roots 0 and 2 .* same connected curve"):

@@ -62,11 +62,12 @@ def resolve_junctions(
     """
     check_parameter("cross", cross, *FLAG)
     given, arrays, entries = read_network(G)
-    if given.degrees.max() <= 2 and (cross or given.n_strands == 1):
+    apart = cross and tracks is None
+    if given.degrees.max() <= 2 and (apart or given.n_strands == 1):
         return G.copy()
     space, width = Space.of(G.graph), node_values(arrays, "width", 0)
     network, origin = given.moved(space.inward(given.vertices)), np.arange(len(width))
-    if not cross:
+    if not apart:
         network, vertex, edge = join_crossings(network, width)
         origin = np.concatenate([origin, vertex])
         width, entries = width[origin], entries[edge]
@@ -117,7 +118,8 @@ def _crossings(network: Network, width: np.ndarray) -> tuple[list[Pairs], dict[P
     crossings = [
         pairs for own in arms.values() if (pairs := _paired(list(combinations(own, 2)), heading))
     ]
-    middles, taken, lengths = {}, set(), network.per_strand(network.lengths)
+    middles, lengths = {}, network.per_strand(network.lengths)
+    taken: set[int] = set()
     between = np.flatnonzero((network.degrees[network.terminals] == 3).all(axis=1))
     for strand in between[lengths[between].argsort()].tolist():
         u, v = network.terminals[strand]

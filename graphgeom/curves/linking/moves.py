@@ -81,7 +81,7 @@ class Proposer:
         yield self._moves(self.network.offsets[loose], self.network.offsets[loose + 1])
 
     def cuts(self) -> Iterator[Moves]:
-        """Remove a run of edges with few rows, or with rows that clutter explains nearly as well."""
+        """Remove a run of edges with few rows, or with rows that clutter explains about as well."""
         network, found = self.network, self.fit.profiles
         thin = (found.count < THIN * found.usual) | (
             self.fit.per_edge(self.fit.gain) < WEAK * found.count

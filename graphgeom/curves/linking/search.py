@@ -185,7 +185,7 @@ def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:
 
 
 def _allowed(moves: Moves, fit: Fit, stirred: np.ndarray) -> Moves:
-    """The moves at ``stirred`` vertices that spare pinned ones, and link within the neighbour graph."""
+    """The moves at ``stirred`` vertices that spare pinned ones, and link across no cut."""
     network, links = fit.network, moves.pieces != NO_LINK
 
     def removes(marked: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def try_moves(proposer: Proposer, moves: Moves, prices: Prices) -> Trials:
 def _patches(
     network: Network, moves: Moves, twin: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A patch grows from the edges that its move removes or joins, and from any removed one's twin."""
+    """A patch grows from the edges that its move removes or joins, and from their twins."""
     move, removed = ranges(moves.start, moves.stop)
     linked, dropped = np.flatnonzero(moves.pieces != NO_LINK), moves.pieces[move] == NO_LINK
     vertices = np.concatenate(

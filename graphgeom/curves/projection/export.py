@@ -134,8 +134,9 @@ def _cut_at_antimeridian(curve: np.ndarray) -> list[list[list[float]]]:
     """Longitudes from -180 to 180, in parts that no reader would draw the long way round."""
     curve = curve.copy()
     curve[:, 0] -= 360 * np.round(curve[:, 0] / 360)
-    parts, begun, opening = [], 0, []
-    for i in np.flatnonzero(np.abs(np.diff(curve[:, 0])) > 180):
+    parts, begun = [], 0
+    opening: list[list[float]] = []
+    for i in np.flatnonzero(np.abs(np.diff(curve[:, 0])) > 180).tolist():
         edge, step = np.copysign(180.0, curve[i, 0]), curve[i + 1] - curve[i]
         crossing = curve[i, 1:] + step[1:] * (edge - curve[i, 0]) / (step[0] + 2 * edge or 1.0)
         parts.append([*opening, *curve[begun : i + 1].tolist(), [float(edge), *crossing.tolist()]])

@@ -51,7 +51,7 @@ class Projection(NamedTuple):
 
 
 class Layout:
-    """The curves of a graph, in order from its roots. Strand ``s`` of ``network`` is curve ``s``."""
+    """A graph's curves, in order from its roots. Strand ``s`` of ``network`` is curve ``s``."""
 
     def __init__(self, G: nx.Graph) -> None:
         given, self.arrays, entries = read_network(G)
@@ -146,7 +146,7 @@ def _without_long_corners(network: Network) -> tuple[Network, np.ndarray]:
     whole, rank = ranges(0 * count, count)
     if len(whole) == len(count):
         return network, whole
-    edges = chains(*network.edges.T, count, len(network.vertices))
+    edges = chains(network.edges[:, 0], network.edges[:, 1], count, len(network.vertices))
     return network.extended(network.at(whole, rank / count[whole]), edges), whole
 
 

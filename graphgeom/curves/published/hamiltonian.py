@@ -68,7 +68,7 @@ def hamiltonian_path(
 def shortest_tour(
     lines: list[np.ndarray], angle_penalty: float | None, *, closed: bool
 ) -> np.ndarray:
-    """The polylines' ends in turn: ``2 * i`` is the start of line ``i``, and ``2 * i + 1`` its end."""
+    """The lines' ends in turn: ``2 * i`` is the start of line ``i``, and ``2 * i + 1`` its end."""
     if len(lines) > MAX_PIECES:
         raise ValueError(
             f"At most {MAX_PIECES} pieces can be linked into one path, not {len(lines)}. "

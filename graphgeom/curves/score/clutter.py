@@ -5,26 +5,19 @@ import numpy as np
 from graphgeom.curves.score.model import Cells, Fit
 
 MIN_ROWS = 20  # Fewer rows cannot show that they are spread evenly.
-CONTRAST = (
-    30.0  # Thin rows are presumed clutter only as far as a curve through them would still pay.
-)
+STRAYS = 0.25  # In rows. Even in clean data, the odd row belongs to no curve.
+THINNEST = 0.05  # Of the box's longest side. Clutter does not keep to a line, though the rows do.
+DOUBT = 0.4  # In nats for each row: about what a strand gains by fitting clutter's chance streaks.
 MARGIN = 1.7  # Clutter is overrated by this much, so that its chance streaks do not pay.
-SHARES = 0.5 ** np.arange(1, 9)  # Those of the rows that are tried as clutter.
+SHARES = 0.5 ** np.arange(1, 10, 0.5)  # Those of the rows that are tried as clutter.
 
 
 def box_volume(points: np.ndarray) -> float:
-    """That of a box of which the points would be an even sample."""
+    """That of a box which the points would fill evenly, or if it is more, which would hold them."""
     offsets = points - points.mean(axis=0)
-    variances = np.linalg.eigvalsh(offsets.T @ offsets / len(points))
-    return float(np.prod(np.sqrt(12 * np.maximum(variances, 1e-6))))
-
-
-def least_clutter(density: np.ndarray, aligned: np.ndarray, volume: float) -> float:
-    """An intensity to start from: that of the thinnest scattered cells, if they filled the box."""
-    order = density.argsort()[: len(density) // 8]
-    scattered, thin = (~aligned[order]).cumsum(), density[order[np.arange(len(order)) // 4]]
-    allowed = np.minimum(scattered / volume, thin / CONTRAST)
-    return allowed[MIN_ROWS:].max(initial=0.25 / volume)  # The odd row is always a stray.
+    variances, axes = np.linalg.eigh(offsets.T @ offsets / len(points))
+    even, held = np.sqrt(12 * np.maximum(variances, THINNEST**2 * variances[-1] + 1e-12)), np.ptp(offsets @ axes, axis=0)
+    return float(np.maximum(even, held / np.sqrt(2)).prod())  # The axes may be the box's diagonals.
 
 
 def with_clutter(cells: Cells, density: np.ndarray, intensity: float) -> Cells:
@@ -35,7 +28,7 @@ def with_clutter(cells: Cells, density: np.ndarray, intensity: float) -> Cells:
 def likeliest_clutter(fit: Fit, raw: Cells, aligned: np.ndarray, volume: float) -> float:
     """The intensity that scores best, if the strands that it explains as well are dropped."""
     network, mass, strand = fit.network, fit.cells.mass, fit.network.strand[fit.feet.edge]
-    contrast, price = fit.intensity * raw.mass / mass, network.per_strand(fit.price)
+    contrast, price = fit.intensity * raw.mass / mass, network.per_strand(fit.price + DOUBT * fit.profiles.count)
 
     def margins(intensity: float) -> np.ndarray:
         return np.bincount(strand, mass * np.log1p(contrast / intensity), len(price)) - price
@@ -45,10 +38,10 @@ def likeliest_clutter(fit: Fit, raw: Cells, aligned: np.ndarray, volume: float) 
         kept = np.maximum(gains, 0).sum() if gains.max() > 0 else -np.inf
         return kept + mass.sum() * np.log(intensity) - intensity * volume
 
-    best = max([raw.clutter[0], *(SHARES * mass.sum() / volume)], key=score)
+    best = max([STRAYS / volume, *(SHARES * mass.sum() / volume)], key=score)
     strays = (margins(best)[strand] <= 0) | (contrast < best)
     if (
         strays.sum() < MIN_ROWS or aligned[strays].mean() > 0.5
     ):  # Those are a curve that was missed.
-        return raw.clutter[0]
-    return MARGIN * best * volume / max(box_volume(raw.points[strays]), volume)
+        return STRAYS / volume
+    return min(MARGIN * best * volume / max(box_volume(raw.points[strays]), volume), mass.sum() / volume)

@@ -10,7 +10,7 @@ from graphgeom.graphs.search import nearest_neighbors
 
 CONTACT = 8.0  # In nats, for an end within NEAR of another strand; nothing from FAR on.
 TAIL = 5  # In edges. So near to an end, its strand cannot have come round to it.
-NEAR, FAR = 0.8, 1.5  # In edges of the usual length.
+NEAR, FAR = 0.75, 1.3  # In edges of the usual length.
 
 
 def beside(network: Network) -> np.ndarray:
@@ -27,7 +27,7 @@ def beside(network: Network) -> np.ndarray:
 
 
 def first_foreign(network: Network, tips: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The vertex nearest to each place that is not on the way to its free end; -1 if none is near."""
+    """The vertex nearest to each place that is not on the way to its free end, or -1."""
     gaps, near = nearest_neighbors(network.vertices, min(2 * TAIL, len(network.vertices)), places)
     edge, last = network.edge_at[near], network.edge_at[tips, None]
     way = np.abs(network.along[edge] - network.along[last])

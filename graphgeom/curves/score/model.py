@@ -10,7 +10,8 @@ from graphgeom.curves.schema import Network
 from graphgeom.curves.score import bending, profiles
 from graphgeom.curves.score.profiles import Profiles, Section
 
-END = 4.5  # In nats. Two outweigh the widest hole that chance leaves among a few thousand rows.
+END, DEAREST_END = 4.5, 5.5  # In nats; see `end_price`.
+EB = 1.8
 JUNCTION = 2.5  # Less than an end, since a branch that reaches its trunk needs no place of its own.
 
 
@@ -77,6 +78,14 @@ class Fit:
     def per_edge(self, values: np.ndarray) -> np.ndarray:
         """The sum of each edge's cells' values."""
         return np.bincount(self.feet.edge + 1, values, len(self.price) + 1)[1:]
+
+
+def end_price(cells: Cells) -> float:
+    """Two ends must outweigh the widest hole that chance leaves, which grows as the log of the rows.
+
+    In a large network a rare break does less harm than the many short strands that would be lost.
+    """
+    return float(np.clip(np.log(cells.mass.sum()) / 2 + EB, JUNCTION + 1, DEAREST_END))
 
 
 def strand_sides(network: Network, cells: Cells, edge: np.ndarray) -> np.ndarray:

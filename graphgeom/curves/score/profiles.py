@@ -12,12 +12,13 @@ TAILS = 7  # The degrees of freedom of Student's t: hardly worse on normal noise
 HOLLOW = 0.11  # A wall is likelier than a bell if its variance is under this share of radius^2.
 CAP = math.sqrt(math.pi / 2)  # In deviations: the length that would hold the rows beyond an end.
 OVERLAP = 0.55  # In deviations: the length of each arm whose rows lie nearer to the other arms.
-CLUMP, HOLE = 3.0, 8.0  # In rows. A greater surplus or deficit costs only by its logarithm.
+CLUMP, HOLE = 3.0, 7.0  # In rows. A greater surplus or deficit costs only by its logarithm.
 STEP = 0.5  # In nats: the price of a lasting change of density by a factor of e.
+FAINT = 5.0  # In nats: the price of an edge that does not stand out, which hides a pair of ends.
 QUANTUM = 0.7  # In nats: what evenly spaced rows lose by being counted in whole numbers.
 
 # The columns of an edge's sums. Only the first two are passed on through a junction.
-MASS, SPAN, TRUST, FIRST, SECOND, SCATTER, GRAIN, N_SUMS = range(8)
+MASS, SPAN, TRUST, FIRST, SECOND, SCATTER, GRAIN, CLUTTER, N_SUMS = range(9)
 
 
 class Section(NamedTuple):
@@ -40,7 +41,7 @@ class Section(NamedTuple):
 class Profiles(NamedTuple):
     """For each edge."""
 
-    count: np.ndarray  # the rows that it holds
+    count: np.ndarray  # type: ignore[assignment]  # the rows that it holds
     usual: np.ndarray  # the nearest count that the densities before and after it allow
     expected: np.ndarray  # the count that it is given, between those two
     variance: np.ndarray  # of the noise, in each direction
@@ -90,6 +91,7 @@ def tally(
         sums[e, SECOND] += weight * r * r
         sums[e, SCATTER] += weight * scatter
         sums[e, GRAIN] += weight * cells.grain[row]
+        sums[e, CLUTTER] += weight * cells.clutter[row]
 
 
 @jit
@@ -164,6 +166,8 @@ def estimate(
         expected = min(max(usual, count - CLUMP), count + HOLE)
         price = (expected - count) * np.log(usual / expected)
         price += STEP * abs(np.log(before / after)) * count / (count + prices.memory)
+        clutter = 2 * sums[e, CLUTTER] / trust * span
+        price += FAINT * clutter / (clutter + peak * (count + 0.1))
         if count < usual:
             deviance = count * np.log(count / expected) + expected - count + price
             price += (prices.regularity - 1) * max(deviance - QUANTUM, 0.0)

@@ -11,7 +11,9 @@ from graphgeom.graphs.tree import offer
 
 N_SHAPE, N_DENSITY = 4, 8  # Neighbours: few enough to lie on one sparse strand; enough to count.
 ALIGNED = 0.25  # Of a round neighbourhood's variance across its line. Chance seldom leaves less.
-FRAYED = 3.0  # In thicknesses of five rows. At finer scales, chance holes tear a sheet into a net.
+# In thicknesses of a neighbourhood: the scale below which chance holes tear a sheet into a net. In
+# the plane such a net scores badly anyway. In space it would win, and must not be offered.
+FRAYED, FRAYED_IN_SPACE = 3.0, np.array([[5.0], [3.4]])
 
 
 class Neighborhoods(NamedTuple):
@@ -35,7 +37,8 @@ def survey(level: Level, rounding: float) -> Neighborhoods:
     gaps = np.maximum.accumulate(np.where(known, gaps, 0), axis=1)
     gaps = np.where(gaps > 0, gaps, max(usual, 1e-9))
     near = np.where(known, near, np.arange(n, dtype=np.int32)[:, None])
-    finest = np.log(np.maximum(1.1 * gaps[:, 1], FRAYED * np.sqrt(minor[0])))[near].mean(axis=1)
+    frayed = FRAYED * np.sqrt(minor[0]) if d == 2 else (FRAYED_IN_SPACE * np.sqrt(minor)).min(axis=0)
+    finest = np.log(np.maximum(1.1 * gaps[:, 1], frayed))[near].mean(axis=1)
     grain = np.maximum(np.sqrt(minor[0] / across), np.maximum(0.01 * gaps[:, 1], rounding / 2))
     flatness = np.minimum((minor[1] + rounding**2) / across / (total[1] / d + 1e-100), 1)
     ball = math.pi ** (d / 2) / math.gamma(d / 2 + 1) * np.maximum(gaps[:, -1], rounding) ** d

@@ -10,7 +10,7 @@ from graphgeom.curves.space import Space
 
 
 def read_table(X: Any, metric: str) -> tuple[Any, dict[str, Any]]:
-    """The coordinates of ``X``, unchecked, and the attributes by which a graph records their space."""
+    """The unchecked coordinates of ``X``, and the attributes that record their space."""
     check_parameter("metric", metric, "euclidean", "lonlat")
     if not is_geometry(X):
         names = column_names(X)

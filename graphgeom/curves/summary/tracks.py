@@ -12,9 +12,12 @@ from graphgeom.curves.space import Space
 from graphgeom.curves.summary.rows import Rows
 from graphgeom.curves.summary.tables import read_table
 from graphgeom.graphs.arrays import GraphArrays
+from graphgeom.graphs.search import nearest_neighbors
 
 STRAIGHT = 0.7  # In radians. A track that turns more at a fix may have turned anywhere near it.
 JUMP = 4  # A step this many times as long as the longer one beside it is no evidence of a way.
+HOLE = 0.22  # In steps. Where a fix is nearer, the points say enough and nothing is filled in.
+FW = 0.7
 SHARES = np.array([0.25, 0.5, 0.75])[:, None, None]  # Where along a step rows are filled in.
 
 
@@ -119,7 +122,7 @@ class Tracks:
     def rows(self, sample_weight: Any) -> Rows:
         """The fixes, and further rows along each step that shows which way its track went.
 
-        That is a step in line with those before and after it. Together its rows weigh one fix.
+        That is a step in line with those before and after it. 
         """
         points, weights = (
             self.space.inward(self.points),
@@ -133,9 +136,8 @@ class Tracks:
         # A parabola through the step's ends, which bends as the steps beside it do.
         bow = (headings[before] - headings[after]) * lengths[:, None] / 4
         filled = points[self.starts[sure]] + SHARES * (steps[sure] + (1 - SHARES) * bow[sure])
-        weight = np.minimum(weights[self.starts], weights[self.stops])[sure] / len(SHARES)
-        return Rows(
-            np.vstack([self.points, self.space.outward(filled.reshape(-1, points.shape[1]))]),
-            np.concatenate([weights, *[weight] * len(SHARES)]),
-            len(points),
-        )
+        filled, step = filled.reshape(-1, points.shape[1]), np.tile(sure.nonzero()[0], len(SHARES))
+        new = nearest_neighbors(points, 1, filled).distances[:, 0] > HOLE * lengths[step]
+        weight = FW * np.minimum(weights[self.starts], weights[self.stops])[step[new]]
+        filled = np.vstack([self.points, self.space.outward(filled[new])])
+        return Rows(filled, np.concatenate([weights, weight]), len(points))
