@@ -19,7 +19,7 @@ from graphgeom.curves.score.clutter import (
     with_clutter,
 )
 from graphgeom.curves.score.contacts import total_score
-from graphgeom.curves.score.model import END, JUNCTION, Cells, Fit, Prices, end_price, fit_network
+from graphgeom.curves.score.model import Cells, Fit, Prices, end_price, fit_network
 from graphgeom.curves.score.spacing import regularity, respaced
 from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network
 from graphgeom.curves.segments.levels import Level
@@ -35,6 +35,7 @@ from graphgeom.graphs.partition import connect
 from graphgeom.graphs.tree import build_tree
 
 MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
+HEAVIEST = 4.0  # In rows. A cell is one place, and no more evidence than a few.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
@@ -69,9 +70,7 @@ class Cloud:
         across, unknown = summed.scatter * (1 - 1 / level.points.shape[1]), 0 * level.mass
         side = connect(len(level.mass), level.sources, level.indices)
         cells = Cells(level.points, level.mass, unknown, across, local.grain, unknown, side)
-        cells = with_clutter(
-            cells, local.density, STRAYS / volume
-        )
+        cells = with_clutter(cells, local.density, STRAYS / volume)
         named = {"columns": graph_data["columns"]} if "columns" in graph_data else {}
         graph_data = frame.space.graph_data | named
         return cls(frame, graph_data, level, cells, summed.counts, summed.residuals, local, volume)
@@ -82,7 +81,9 @@ class Cloud:
         cells = self.cells
         for _ in range(2):
             fit = self._best_level_sets(cells)
-            clutter = likeliest_clutter(fit, cells, self.local.aligned, self.volume)
+            clutter = likeliest_clutter(
+                fit, cells, self.local.density, self.local.aligned, self.volume
+            )
             cells = with_clutter(cells, self.local.density, clutter)
             if clutter * self.volume < MUCH_CLUTTER * fit.cells.mass.sum():
                 break
@@ -96,8 +97,7 @@ class Cloud:
 
     @cached_property
     def prices(self) -> Prices:
-        end = end_price(self.rough.cells)
-        return Prices(end, end - (END - JUNCTION), regularity(self.rough))
+        return Prices(end=end_price(self.rough.cells), regularity=regularity(self.rough))
 
     def principal_line(self) -> Network:
         along = np.quantile(self.level.points[:, 0], [0.02, 0.5, 0.98])
@@ -150,7 +150,8 @@ class Cloud:
     def _best_level_sets(self, cells: Cells) -> Fit:
         choice = self._choice(cells)
         network = chosen_network(self.level, choice)
-        cells, candidates = cells.tempered(choice.unit), [self.principal_line(), network]
+        unit = np.maximum(choice.unit, cells.mass / HEAVIEST)
+        cells, candidates = cells.tempered(unit), [self.principal_line(), network]
         fits = (fit_network(n, cells, Prices(), rounds=1) for n in candidates if len(n.edges))
         return max(fits, key=lambda fit: fit.score)
 

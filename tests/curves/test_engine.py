@@ -62,7 +62,7 @@ def test_each_stages_edges_drive_the_result(stage):
         result.add_edges_from((other[u], other[v]) for u, v in G.edges)
         return result
 
-    X = make_curves("spirals", 600, noise=0.02, random_state=0).X
+    X = make_curves("spirals", 1200, noise=0.03, random_state=0).X
     usual, changed = (gg.PrincipalCurves(graph_steps=s).fit(X) for s in ({}, {stage: scrambled}))
     assert topology(usual.graph_) == (3, 0, 6)
     assert np.abs(changed.transform(X) - usual.transform(X)).max() > 0.1
@@ -101,14 +101,13 @@ def test_exact_points_come_back_in_order(n, lobes, closed, seed):
 
 
 TRUNK, BRANCH = [(0, 0), (10, 0)], [(5, 0), (5, 4)]
-ACROSS = [(5, 0), (5, -4)]
 
 
 @pytest.mark.parametrize(
     ("kind", "truth", "start"),
     [
         (Proposer.links, [TRUNK], [[(0, 0), (4, 0)], [(5, 0), (10, 0)]]),
-        (Proposer.drops, [TRUNK], [[(0, 0), (4, 0), (10, 0)], [(4, 0), (5, 0.1), (10, 0)]]),
+        (Proposer.drops, [TRUNK], [[(0, 0), (4, 0), (6, 0), (10, 0)], [(4, 0), (5, 0.1), (6, 0)]]),
         (Proposer.cuts, [[(0, 0), (4, 0)], [(6, 0), (10, 0)]], [TRUNK]),
         (Proposer.folds, [TRUNK, BRANCH], [[(0, 0), (4.9, 0), (5, 4), (5.1, 0), (10, 0)]]),
     ],
@@ -124,18 +123,28 @@ def test_a_move_mends_its_kind_of_fault(kind, truth, start):
 
 def test_an_end_grows_along_sparse_rows():
     X = np.c_[np.r_[0:5:200j, 5.3:8:10j], np.random.default_rng(0).normal(0, 0.005, 210)]
-    start = polylines([[(0, 0), (5, 0)]])
+    start = polylines([np.c_[0:5:100j, np.zeros(100)]])
     assert search._improved(start, X, [Proposer.growth]).size("weight") == pytest.approx(8, abs=0.2)
 
 
-@pytest.mark.parametrize("kind", [Proposer.merges, Proposer.slides])
-def test_two_junctions_that_are_one_come_together(kind):
+def test_two_junctions_that_are_one_come_together():
     rng = np.random.default_rng(0)
     lines = np.array([TRUNK, [(5, -5), (5, 5)]])
     X = np.vstack([rng.normal(along(line, rng.random(600)), 0.1) for line in lines])
     trunk = [(0, 0), (4.7, 0), (5.3, 0), (10, 0)]
     start = polylines([trunk, [(4.7, 0), (5, 0.6), (5, 5)], [(5.3, 0), (5, -0.6), (5, -5)]])
-    assert max(degree for _, degree in search._improved(start, X, [kind]).degree) == 4
+    assert max(degree for _, degree in search._improved(start, X, [Proposer.merges]).degree) == 4
+
+
+def test_an_arm_slides_to_where_its_rows_meet_the_trunk():
+    rng = np.random.default_rng(0)
+    X = np.vstack(
+        [rng.normal(along(np.array(line), rng.random(500)), 0.1) for line in (TRUNK, BRANCH)]
+    )
+    start = polylines([[(0, 0), (3, 0), (10, 0)], [(3, 0), (5, 0.15), (5, 4)]])
+    G = search._improved(start, X, [Proposer.slides])
+    [junction] = (G.nodes[node]["pos"] for node, degree in G.degree if degree == 3)
+    assert junction[0] > 4.2
 
 
 def test_the_score_prefers_the_truth_however_it_is_drawn():
@@ -166,7 +175,7 @@ def test_grid_search_picks_the_true_topology():
 
 
 def test_resolution_joins_only_the_strands_within_it():
-    X = np.vstack([arc(500, radius=r, noise=0.01, seed=k) for k, r in enumerate((3, 3.15, 4.5))])
+    X = np.vstack([arc(1000, radius=r, noise=0.015, seed=k) for k, r in enumerate((3, 3.15, 4.5))])
     counts = [len(gg.PrincipalCurves(resolution=r).fit(X).curves_) for r in ("auto", 0.3)]
     assert counts == [3, 2]
 

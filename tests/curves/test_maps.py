@@ -140,7 +140,9 @@ OSLO = gpd.GeoDataFrame(
 @pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:4326", "EPSG:3857"])
 def test_a_geodataframe_comes_back_in_its_crs_with_lengths_in_metres(crs, tmp_path):
     fixes = OSLO.to_crs(crs)
-    model = gg.PrincipalCurves(root=gpd.GeoSeries.from_xy([599_000], [6_639_990], crs=OSLO.crs)).fit(fixes)
+    model = gg.PrincipalCurves(
+        root=gpd.GeoSeries.from_xy([599_000], [6_639_990], crs=OSLO.crs)
+    ).fit(fixes)
     gg.write_graphml(model.graph_, tmp_path / "map.graphml")
     again = gg.PrincipalCurves.from_graph(gg.read_graphml(tmp_path / "map.graphml"))
     lines = again.to_geodataframe()

@@ -95,7 +95,7 @@ def test_a_tube_gives_its_centre_line_and_its_radius():
     [(*_, curve)] = model.network_.edges(data=True)
     assert curve["width"] == pytest.approx(0.4, rel=0.03)
     off_axis = np.hypot(np.hypot(*curve["vertices"].T[:2]) - 3, curve["vertices"][:, 2])
-    assert off_axis.max() < 0.08
+    assert np.quantile(off_axis, 0.9) < 0.04
     assert model.score(X) > model.score(X * (1, 1, 0.5))
 
 

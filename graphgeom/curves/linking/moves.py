@@ -19,6 +19,7 @@ LONG = 64  # In edges. A longer strand is no artefact, and its weak stretches ar
 CLEAR, SAFE = 3, 60.0  # Nor is one with so many vertices clear of others, and nats over clutter.
 REACH = 20  # In edges: the longest link that is worth a trial.
 THIN = 0.4  # An edge with less than this share of the usual rows may span a hole.
+SHORT = 0.8  # At a junction it may with more, since it gets rows of the other arms.
 WEAK = 1.5  # In nats for each row over clutter, of which one pays for the row itself.
 
 
@@ -97,6 +98,14 @@ class Proposer:
         yield self._moves(
             np.where(start - first <= 1, first, start), np.where(last - stop <= 1, last, stop)
         )
+
+    def partings(self) -> Iterator[Moves]:
+        """Take an arm off its junction, if its last edge is short of rows."""
+        network, found = self.network, self.fit.profiles
+        arms = (network.degrees[network.edges] > 2).any(axis=1) & (
+            found.count < SHORT * found.usual
+        )
+        yield self._moves(arms.nonzero()[0], arms.nonzero()[0] + 1)
 
     def merges(self) -> Iterator[Moves]:
         """Make one junction of two that are close."""
@@ -253,6 +262,7 @@ type Kind = Callable[[Proposer], Iterator[Moves]]
 EVERY_KIND: tuple[Kind, ...] = (
     Proposer.drops,
     Proposer.cuts,
+    Proposer.partings,
     Proposer.merges,
     Proposer.slides,
     Proposer.folds,

@@ -15,7 +15,6 @@ from graphgeom.graphs.partition import renumber
 from graphgeom.graphs.search import nearest_neighbors
 
 TOUCH = 3.0  # In deviations. Two ridges that are nearer have no valley between them.
-GRAZE = 0.67  # Of that, for strands that neither end there.
 PAIRS = 4096  # Up to so many pairs of segments are all compared; of more, each with its nearest 8.
 
 
@@ -128,7 +127,7 @@ def join_crossings(network: Network, width: np.ndarray) -> tuple[Network, np.nda
         norm(network.vertices[ends_a] - network.at(a, s)[:, None])
         < 2 * reach[:, None] + network.lengths[a, None]
     )
-    order = np.flatnonzero((gap <= GRAZE * reach) & ~(shared & close).any(axis=1))
+    order = np.flatnonzero((gap <= reach) & ~(shared & close).any(axis=1))
     order = order[gap[order].argsort(kind="stable")]
     pairs = np.sort(network.strand[np.column_stack([a, b])[order]]) @ (network.n_strands, 1)
     order = order[np.unique(pairs, return_index=True)[1]]

@@ -5,12 +5,13 @@ import numpy as np
 from graphgeom.curves.geometry import norm
 from graphgeom.curves.schema import Network
 from graphgeom.curves.score.model import Fit
-from graphgeom.curves.score.spacing import spacing
+from graphgeom.curves.score.spacing import row_spacing
 from graphgeom.graphs.search import nearest_neighbors
 
-CONTACT = 8.0  # In nats, for an end within NEAR of another strand; nothing from FAR on.
+CONTACT = 8.0  # In nats.
 TAIL = 5  # In edges. So near to an end, its strand cannot have come round to it.
-NEAR, FAR = 0.75, 1.3  # In edges of the usual length.
+REACH_WIDTHS, REACH_ROWS = 3.6, 2.8  # Nothing is paid beyond either, in deviations or in spacings,
+NEAR = 0.6  # and all within this share of that.
 
 
 def beside(network: Network) -> np.ndarray:
@@ -39,9 +40,12 @@ def first_foreign(network: Network, tips: np.ndarray, places: np.ndarray) -> np.
 
 def contact_prices(fit: Fit, nearest: np.ndarray) -> np.ndarray:
     """What each vertex would pay as a free end, given the vertex `beside` it."""
-    network, step = fit.network, spacing(fit)[fit.network.edge_at]
-    gap = norm(network.vertices[nearest] - network.vertices) / np.maximum(step, step[nearest])
-    return CONTACT * ((FAR - gap) / (FAR - NEAR)).clip(0, 1) * (nearest >= 0)
+    network = fit.network
+    reach = np.maximum(REACH_WIDTHS * fit.profiles.width, REACH_ROWS * row_spacing(fit))[
+        network.edge_at
+    ]
+    gap = norm(network.vertices[nearest] - network.vertices) / np.maximum(reach, reach[nearest])
+    return CONTACT * ((1 - gap) / (1 - NEAR)).clip(0, 1) * (nearest >= 0)
 
 
 def total_score(fit: Fit) -> float:

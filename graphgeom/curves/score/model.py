@@ -11,7 +11,7 @@ from graphgeom.curves.score import bending, profiles
 from graphgeom.curves.score.profiles import Profiles, Section
 
 END, DEAREST_END = 4.5, 5.5  # In nats; see `end_price`.
-EB = 1.8
+ODDS = 1.8  # In nats for each end: chance then breaks a strand in about one fit of forty.
 JUNCTION = 2.5  # Less than an end, since a branch that reaches its trunk needs no place of its own.
 
 
@@ -85,7 +85,7 @@ def end_price(cells: Cells) -> float:
 
     In a large network a rare break does less harm than the many short strands that would be lost.
     """
-    return float(np.clip(np.log(cells.mass.sum()) / 2 + EB, JUNCTION + 1, DEAREST_END))
+    return float(np.clip(np.log(cells.mass.sum()) / 2 + ODDS, JUNCTION + 1, DEAREST_END))
 
 
 def strand_sides(network: Network, cells: Cells, edge: np.ndarray) -> np.ndarray:

@@ -10,14 +10,14 @@ MOST_REGULAR = 4.0  # However even the rows, a hole counts at most so many times
 WILD_PAIR = 9.0  # A chi-square above this is a change of density, not a chance.
 
 
+def row_spacing(fit: Fit) -> np.ndarray:
+    """The distance between rows along each edge. In a hole it is the hole's own length or more."""
+    return fit.network.lengths / (np.minimum(fit.profiles.usual, fit.profiles.count + 0.5) + 1e-9)
+
+
 def spacing(fit: Fit) -> np.ndarray:
     """The length that each edge should have."""
-    by_rows = (
-        STEP_ROWS
-        * fit.network.lengths
-        / (np.minimum(fit.profiles.usual, fit.profiles.count + 0.5) + 1e-9)
-    )
-    return np.maximum(STEP_WIDTHS * fit.profiles.width, by_rows)
+    return np.maximum(STEP_WIDTHS * fit.profiles.width, STEP_ROWS * row_spacing(fit))
 
 
 def respaced(fit: Fit, prices: Prices, rounds: int = 2) -> Fit:

@@ -15,6 +15,8 @@ RUNG = 1.5  # Between scales. Strands that can be told apart at all stay so over
 PATIENCE = 3.5  # In rungs. A candidate that so many coarser ones did not beat is settled.
 EVIDENCE = 6.0  # The most rows that count within one width along a strand; see `_crowding`.
 WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
+WALL_HOPS = 6  # In edges. So far from a tube, rows are taken for more of its wall.
+SHADOW = 4.5  # In deviations. Rows beyond may be a quiet strand's, and keep their whole weight.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
 
 
@@ -83,13 +85,18 @@ def _take_over(fit: Fit, best: Choice, prices: Prices) -> np.ndarray:
     crowding *= fit.per_edge(membership * mass * best.unit) / (count + 1e-9)
     beside = crowding[network.around >> 1] * (network.degrees[network.edges.ravel()] == 2)
     crowding = np.maximum(crowding, SPREAD * np.maximum(beside[::2], beside[1::2]))
+    wall = crowding * won * (fit.profiles.radius > 0)
+    for _ in range(WALL_HOPS if wall.any() else 0):
+        wall = np.maximum(wall, SPREAD * wall[network.around >> 1].reshape(-1, 2).max(axis=1))
+    np.maximum(best.unit, np.append(wall, 0)[fit.feet.edge], out=best.unit)
     rows = np.flatnonzero(np.append(won, False)[fit.feet.edge])
     edge, membership = fit.feet.edge[rows], membership[rows]
     best.gain[rows], best.cost[rows] = gain[rows], membership * mass[rows] * rate[edge]
-    best.unit[rows], best.on_ridge[rows] = (
-        np.maximum(crowding[edge] * membership, 1),
-        membership > 0.5,
-    )
+    noise = fit.profiles.width[edge] * np.sqrt(network.vertices.shape[1] - 1)
+    within = ((SHADOW - fit.feet.distance[rows] / noise) / (SHADOW / 3)).clip(0, 1)
+    within[network.free[network.edges].any(axis=1)[edge]] = 1  # Past an end, they are its own tail.
+    best.unit[rows] = np.maximum(crowding[edge] * membership, 1) ** within
+    best.on_ridge[rows] = membership > 0.5
     return rows
 
 

@@ -37,7 +37,9 @@ def survey(level: Level, rounding: float) -> Neighborhoods:
     gaps = np.maximum.accumulate(np.where(known, gaps, 0), axis=1)
     gaps = np.where(gaps > 0, gaps, max(usual, 1e-9))
     near = np.where(known, near, np.arange(n, dtype=np.int32)[:, None])
-    frayed = FRAYED * np.sqrt(minor[0]) if d == 2 else (FRAYED_IN_SPACE * np.sqrt(minor)).min(axis=0)
+    frayed = (
+        FRAYED * np.sqrt(minor[0]) if d == 2 else (FRAYED_IN_SPACE * np.sqrt(minor)).min(axis=0)
+    )
     finest = np.log(np.maximum(1.1 * gaps[:, 1], frayed))[near].mean(axis=1)
     grain = np.maximum(np.sqrt(minor[0] / across), np.maximum(0.01 * gaps[:, 1], rounding / 2))
     flatness = np.minimum((minor[1] + rounding**2) / across / (total[1] / d + 1e-100), 1)

@@ -16,8 +16,8 @@ from graphgeom.graphs.search import nearest_neighbors
 
 STRAIGHT = 0.7  # In radians. A track that turns more at a fix may have turned anywhere near it.
 JUMP = 4  # A step this many times as long as the longer one beside it is no evidence of a way.
-HOLE = 0.22  # In steps. Where a fix is nearer, the points say enough and nothing is filled in.
-FW = 0.7
+CROWD = 32  # With so many fixes within two steps, the points say enough; one track may be astray.
+FILLED = 0.7  # In fixes: the weight of a row that is filled in.
 SHARES = np.array([0.25, 0.5, 0.75])[:, None, None]  # Where along a step rows are filled in.
 
 
@@ -122,7 +122,7 @@ class Tracks:
     def rows(self, sample_weight: Any) -> Rows:
         """The fixes, and further rows along each step that shows which way its track went.
 
-        That is a step in line with those before and after it. 
+        That is a step in line with those before and after it, in a place with few other fixes.
         """
         points, weights = (
             self.space.inward(self.points),
@@ -133,11 +133,15 @@ class Tracks:
         turn = np.maximum(angle(steps, steps[before]), angle(steps, steps[after]))
         beside = np.maximum(lengths[before], lengths[after])
         sure = (turn < STRAIGHT) & (lengths < JUMP * beside) & (lengths > 0) & (before != after)
+        middles = points[self.starts[sure]] + steps[sure] / 2
+        sure[sure] = nearest_neighbors(points, CROWD, middles).distances[:, -1] > 2 * lengths[sure]
         # A parabola through the step's ends, which bends as the steps beside it do.
         bow = (headings[before] - headings[after]) * lengths[:, None] / 4
         filled = points[self.starts[sure]] + SHARES * (steps[sure] + (1 - SHARES) * bow[sure])
-        filled, step = filled.reshape(-1, points.shape[1]), np.tile(sure.nonzero()[0], len(SHARES))
-        new = nearest_neighbors(points, 1, filled).distances[:, 0] > HOLE * lengths[step]
-        weight = FW * np.minimum(weights[self.starts], weights[self.stops])[step[new]]
-        filled = np.vstack([self.points, self.space.outward(filled[new])])
-        return Rows(filled, np.concatenate([weights, weight]), len(points))
+        weight = np.minimum(weights[self.starts], weights[self.stops])[sure] * FILLED
+        filled = self.space.outward(filled.reshape(-1, points.shape[1]))
+        return Rows(
+            np.vstack([self.points, filled]),
+            np.append(weights, [weight] * len(SHARES)),
+            len(points),
+        )
