@@ -21,7 +21,7 @@ from graphgeom.curves.score.clutter import (
 from graphgeom.curves.score.contacts import total_score
 from graphgeom.curves.score.model import Cells, Fit, Prices, end_price, fit_network
 from graphgeom.curves.score.spacing import regularity, respaced
-from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network
+from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network, evened_units
 from graphgeom.curves.segments.levels import Level
 from graphgeom.curves.segments.neighborhoods import Neighborhoods, survey
 from graphgeom.curves.segments.reading import read_cells
@@ -35,7 +35,6 @@ from graphgeom.graphs.partition import connect
 from graphgeom.graphs.tree import build_tree
 
 MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
-HEAVIEST = 4.0  # In rows. A cell is one place, and no more evidence than a few.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
@@ -150,7 +149,7 @@ class Cloud:
     def _best_level_sets(self, cells: Cells) -> Fit:
         choice = self._choice(cells)
         network = chosen_network(self.level, choice)
-        unit = np.maximum(choice.unit, cells.mass / HEAVIEST)
+        unit = evened_units(self.level, choice.unit)
         cells, candidates = cells.tempered(unit), [self.principal_line(), network]
         fits = (fit_network(n, cells, Prices(), rounds=1) for n in candidates if len(n.edges))
         return max(fits, key=lambda fit: fit.score)

@@ -14,6 +14,7 @@ from graphgeom.clustering import spectral_granules
 from graphgeom.curves.cloud import Cloud
 from graphgeom.curves.fitting import Data, FittedCurves
 from graphgeom.curves.linking.junctions import resolve_junctions
+from graphgeom.curves.linking.lineages import Lineages
 from graphgeom.curves.linking.search import refine_network
 from graphgeom.curves.linking.topology import force_topology
 from graphgeom.curves.linking.touching import fit_segments, link_segments
@@ -260,7 +261,19 @@ class PrincipalCurves(FittedCurves):
         G = refine_network(link_segments(G), cloud)
         cross = self.crossings == "pass" and topology not in ("tree", "connected")
         G = resolve_junctions(G, cross=cross, tracks=data.track_graph)
-        G = force_topology(G, cloud, topology, root=root, end_points=end_points, leaves=leaves)
+        G = force_topology(G, cloud, topology, end_points=end_points, leaves=leaves)
+        if root is not None and end_points is None and topology != "loop":
+            lineages = Lineages.if_better(
+                G,
+                cloud,
+                neighbors,
+                root,
+                own_edges=data.graph is not None or "neighbors" in (self.graph_steps or {}),
+                forks=topology != "path",
+                smoothness=self.smoothness,
+            )
+            if lineages is not None:
+                return lineages.curves(self._curve_stage("links", lineages.links(leaves)))
         links = self._curve_stage("links", G)
         if "links" in (self.graph_steps or {}) and (
             kept := cloud.still_served(G, links, neighbors)

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.stats import ortho_group, spearmanr
+from sklearn.neighbors import kneighbors_graph
 
 import graphgeom as gg
 from graphgeom.curves.cloud import Cloud
@@ -44,6 +45,35 @@ def rival(X, root, neighbors=None, **options):
         return None
     curves = place_roots(found.curves(found.links()), root[None], trim=True)
     return gg.PrincipalCurves.from_graph(curves)
+
+
+@pytest.fixture(scope="module")
+def tree():
+    sample = shape("tree", 1500, noise=0.08, n_columns=20)[0]
+    distances = kneighbors_graph(sample.X, 15, mode="distance")
+    model = gg.PrincipalCurves().fit(sample.X, distances=distances, start=sample.position < 0.2)
+    return sample, model
+
+
+def test_a_given_graph_and_first_rows_find_every_leaf(tree):
+    sample, model = tree
+    assert len(model.paths(sample.X)) == 3
+    assert order(model, sample.X, sample.position) > 0.98
+
+
+def test_weights_are_shared_before_a_fork_and_decisive_after_it(tree):
+    sample, model = tree
+    weights = model.lineage_weights(sample.X)
+    assert np.allclose(weights.sum(axis=1), 1)
+    assert np.allclose(weights[sample.position < 0.5], 1 / 3, atol=0.02)
+    assert np.quantile(weights[sample.position > 2.6].max(axis=1), 0.05) > 0.95
+    assert np.allclose(model.lineage_weights(sample.X[7:9]), weights[7:9])
+
+
+def test_a_root_is_all_that_thick_fates_need():
+    X, age, _ = thick_fork()
+    model = gg.PrincipalCurves(root=ORIGIN).fit(X)
+    assert len(model.paths(X)) == 2 and order(model, X, age) > 0.95
 
 
 def test_confidence_is_low_only_for_a_false_branch():

@@ -21,7 +21,7 @@ from graphgeom.curves.schema import Network, node_values
 from graphgeom.curves.score.clutter import box_volume
 from graphgeom.curves.score.model import Cells, Fit, fit_network
 from graphgeom.curves.segments.levels import Level
-from graphgeom.curves.smoothing.curves import DOUBT, PRICES, _described
+from graphgeom.curves.smoothing.curves import DOUBT, PRICES, described
 from graphgeom.curves.summary.cells import place_order
 from graphgeom.curves.summary.frame import EMPTY, Frame, is_tame
 from graphgeom.curves.summary.sample import Table, distinct_rows
@@ -86,7 +86,7 @@ class Lineages:
     def curves(self, G: nx.Graph) -> nx.Graph:
         """``G`` with the attributes of finished curves. Fitting splines would make it wind."""
         fit = self._fit(self.cloud.read(G))
-        curves = _described(fit, self.cloud, self._confidence(fit), G)
+        curves = described(fit, self.cloud, self._confidence(fit), G)
         # Noise that is far from round leaves many rows beyond the reach that its width implies.
         squares = fit.feet.distance**2 + fit.cells.scatter + self.cloud.residuals
         farthest = float(self.cloud.frame.unit * np.sqrt(squares.max()))

@@ -130,7 +130,7 @@ class Proposer:
                 start = network.offsets[1:][arms] - count if side else network.offsets[:-1][arms]
                 u = network.edges[start, 0] if side else network.edges[start + count - 1, 1]
                 new = (self.beside[u] != network.terminals[arms, side]) & (
-                    self.contacts[u] > CONTACT / 2
+                    self.contacts[u] > CONTACT / 4
                 )
                 yield self._moves(
                     start[new], start[new] + count, u[new], self.beside[u[new]], (count + 1) // 2

@@ -97,7 +97,7 @@ def link_free_ends(G: nx.Graph, X: Any, *, clutter: float = 0.0) -> nx.Graph:
     Parameters
     ----------
     G, X
-        As for `refine_network`, of whose changes this makes only the links.
+        As for `refine_network`, of whose changes this only links and extends ends.
     clutter : float
         The least share of the rows to take for clutter.
 
@@ -120,7 +120,7 @@ def link_free_ends(G: nx.Graph, X: Any, *, clutter: float = 0.0) -> nx.Graph:
     cloud = Cloud.of(X, G)
     least = clutter * cloud.cells.mass.sum() / cloud.volume
     cells = cloud.cells._replace(clutter=np.maximum(cloud.cells.clutter, least))
-    return _improved(G, replace(cloud, cells=cells), [Proposer.links])
+    return _improved(G, replace(cloud, cells=cells), [Proposer.links, Proposer.growth])
 
 
 def prune_branches(G: nx.Graph, X: Any) -> nx.Graph:

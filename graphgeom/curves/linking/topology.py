@@ -13,7 +13,6 @@ from graphgeom._runtime import running
 from graphgeom._validation import check_points
 from graphgeom.curves.cloud import Cloud
 from graphgeom.curves.geometry import norm
-from graphgeom.curves.linking.rooted import grown_from
 from graphgeom.curves.nearest import EdgeIndex
 from graphgeom.curves.published.hamiltonian import shortest_tour
 from graphgeom.curves.schema import Network, network_graph
@@ -32,7 +31,6 @@ def force_topology(
     X: Any,
     topology: str,
     *,
-    root: Any = None,
     end_points: Any = None,
     leaves: Any = None,
 ) -> nx.Graph:
@@ -45,8 +43,6 @@ def force_topology(
     topology : {"auto", "connected", "tree", "path", "loop"}
         A tree is cut where its loops have the fewest rows. A path or a loop follows each
         component's route with the most rows.
-    root : array-like of shape (n_columns,), optional
-        Where a connected network or a tree grows from.
     end_points : array-like of shape (2, n_columns), optional
         The ends of the path. They become nodes with ``pinned=True``.
     leaves : array-like of shape (n_leaves, n_columns), optional
@@ -85,9 +81,6 @@ def force_topology(
             network = _best(_single(cloud, network, closed=topology == "loop"), cloud).network
         elif topology != "auto":
             network = _connected(_forest(cloud.fit(network, 0)) if topology == "tree" else network)
-            if root is not None:
-                origin = cloud.frame.lower(check_points([root], name="root"))[0]
-                network = grown_from(origin, network, cloud)
         if leaves is not None:
             places = cloud.frame.lower(check_points(leaves, name="leaves"))
             network = with_leaves(cloud.fit(network, 0), places)

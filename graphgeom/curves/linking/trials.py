@@ -13,6 +13,7 @@ from graphgeom.curves.geometry import ranges
 from graphgeom.curves.linking.moves import NO_LINK, Moves, Proposer
 from graphgeom.curves.nearest import to_edge
 from graphgeom.curves.schema import Network
+from graphgeom.curves.score.contacts import twin_prices
 from graphgeom.curves.score.model import Prices, fit_network
 from graphgeom.graphs.partition import sort_by_label
 
@@ -46,7 +47,12 @@ def try_moves(proposer: Proposer, moves: Moves, prices: Prices) -> Trials:
         )
 
     gains = map_blocks(of_block, len(moves.u), BLOCK_MOVES, "moves")
-    return Trials(np.concatenate([np.zeros(0), *gains]), bounds, edge, hops)
+    strand = network.strand[moves.start]
+    dropped = (moves.stop - moves.start == np.diff(network.offsets)[strand]) & (
+        moves.pieces == NO_LINK
+    )
+    gain = np.concatenate([np.zeros(0), *gains]) + dropped * twin_prices(network)[strand]
+    return Trials(gain, bounds, edge, hops)
 
 
 def _patches(

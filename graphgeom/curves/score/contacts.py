@@ -1,4 +1,4 @@
-"""The price of an end that stops just short of another strand, which chance seldom brings about."""
+"""The prices of near misses: an end that stops just short of a strand, and a loop with no hole."""
 
 import numpy as np
 
@@ -8,10 +8,10 @@ from graphgeom.curves.score.model import Fit
 from graphgeom.curves.score.spacing import row_spacing
 from graphgeom.graphs.search import nearest_neighbors
 
-CONTACT = 8.0  # In nats.
+CONTACT = 14.0  # In nats.
 TAIL = 5  # In edges. So near to an end, its strand cannot have come round to it.
 REACH_WIDTHS, REACH_ROWS = 3.6, 2.8  # Nothing is paid beyond either, in deviations or in spacings,
-NEAR = 0.6  # and all within this share of that.
+NEAR = 0.3  # and all within this share of that.
 
 
 def beside(network: Network) -> np.ndarray:
@@ -48,6 +48,17 @@ def contact_prices(fit: Fit, nearest: np.ndarray) -> np.ndarray:
     return CONTACT * ((1 - gap) / (1 - NEAR)).clip(0, 1) * (nearest >= 0)
 
 
+def twin_prices(network: Network) -> np.ndarray:
+    """What each strand pays for closing a loop too small to have a hole: with another, or alone."""
+    u, v = np.sort(network.terminals).T
+    small = (np.diff(network.offsets) <= TAIL) & (network.degrees[u] > 2)
+    _, pair, counts = np.unique(
+        (u * len(network.vertices) + v + 1) * small, return_inverse=True, return_counts=True
+    )
+    return CONTACT * (small & ((counts[pair] > 1) | (u == v)))
+
+
 def total_score(fit: Fit) -> float:
-    """The fit's score, less the price of its contacts."""
-    return fit.score - float(contact_prices(fit, beside(fit.network)) @ fit.network.free)
+    """The fit's score, less the prices of its contacts and of its smallest loops."""
+    ends = contact_prices(fit, beside(fit.network)) @ fit.network.free
+    return fit.score - float(ends + twin_prices(fit.network).sum() / 2)

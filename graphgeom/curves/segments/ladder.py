@@ -16,6 +16,7 @@ PATIENCE = 3.5  # In rungs. A candidate that so many coarser ones did not beat i
 EVIDENCE = 6.0  # The most rows that count within one width along a strand; see `_crowding`.
 WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
 WALL_HOPS = 6  # In edges. So far from a tube, rows are taken for more of its wall.
+HEAVY = 4.0  # In rows. A cell is one place, and no more evidence than so many.
 SHADOW = 4.5  # In deviations. Rows beyond may be a quiet strand's, and keep their whole weight.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
 
@@ -66,6 +67,19 @@ def chosen_network(level: Level, choice: Choice) -> Network:
     _, first, labels = np.unique(choice.cell, return_index=True, return_inverse=True)
     usable = np.bincount(labels, choice.on_ridge) > 0
     return level_sets(level.merged(labels), choice.scale[first], usable)[0]
+
+
+def evened_units(level: Level, unit: np.ndarray) -> np.ndarray:
+    """Units that leave no island of a crowded strand untempered, where a fine scale held out."""
+    a, b = level.sources, level.indices
+    near = (level.mass[a] > HEAVY) | (level.mass[b] > HEAVY)
+    near &= (
+        level.gaps < 2 * np.minimum.reduceat(np.append(level.gaps, np.inf), level.indptr[:-1])[a]
+    )
+    a, b, unit = a[near], b[near], np.maximum(unit, level.mass / HEAVY)
+    for _ in range(WALL_HOPS if len(a) else 0):
+        np.maximum.at(unit, a, SPREAD * unit[b])
+    return unit
 
 
 def _take_over(fit: Fit, best: Choice, prices: Prices) -> np.ndarray:

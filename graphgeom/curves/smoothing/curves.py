@@ -61,7 +61,7 @@ def smooth_curves(G: nx.Graph, X: Any, *, smoothness: float = 1.0) -> nx.Graph:
         cloud = Cloud.of(X, G)
         rough = respaced(cloud.fit(cloud.read(G), 0), cloud.prices)
         fit = _settled(evenly_spaced(rough), cloud, smoothness)
-        return _described(fit, cloud, _confidence(rough, cloud.prices), G)
+        return described(fit, cloud, _confidence(rough, cloud.prices), G)
 
 
 def _settled(network: Network, cloud: Cloud, smoothness: float) -> Fit:
@@ -84,7 +84,7 @@ def _confidence(fit: Fit, prices: Prices) -> np.ndarray:
     return -np.expm1(-np.maximum(margin, 0) / DOUBT)
 
 
-def _described(fit: Fit, cloud: Cloud, confidence: np.ndarray, G: nx.Graph) -> nx.Graph:
+def described(fit: Fit, cloud: Cloud, confidence: np.ndarray, G: nx.Graph) -> nx.Graph:
     network, mass = fit.network, fit.membership * fit.cells.mass
     stretch, held = cloud.frame.stretch(network.vertices), fit.per_edge(mass) + 1e-100
     hidden = float(np.average(cloud.residuals, weights=mass + 1e-100))

@@ -53,8 +53,10 @@ class Table(NamedTuple):
 
     @property
     def typical_weight(self) -> float:
-        own = self.weights[self.counts > 0]
-        return float(np.median(own if len(own) else self.weights))
+        """The median; or more, if most of the weight is in rows that would then be capped."""
+        own = np.sort(self.weights[self.counts > 0] if self.counts.any() else self.weights)
+        held = self._replace(weights=own).evidence(float(np.median(own))).cumsum()
+        return float(max(np.median(own), own[held.searchsorted(held[-1] / 2)] / FULL_WEIGHT))
 
     def evidence(self, typical: float) -> np.ndarray:
         """Weights as numbers of typical rows. Beyond `FULL_WEIGHT` they grow by their logarithm."""
