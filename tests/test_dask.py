@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import graphgeom as gg
 from graphgeom.curves import cloud
 from graphgeom.curves.summary import rows
-from tests.curves.measures import error, topology
+from tests.curves.measures import topology
 
 SAMPLE = gg.datasets.make_curves("tree", 100_000, noise=0.03, random_state=0)
 X = SAMPLE.X
@@ -41,7 +41,10 @@ def test_the_split_does_not_matter(expected):
     for chunked in da.from_array(X, (7000, 1)), da.from_array(ordered, 9000), frame[frame[0] < 9]:
         assert_same_curves(gg.PrincipalCurves().fit(chunked), expected)
     assert topology(expected.graph_) == topology(SAMPLE.graph)
-    assert error(expected.graph_, SAMPLE.graph) < 0.05 * 0.03
+    forks = [pos for node, pos in SAMPLE.graph.nodes(data="pos") if SAMPLE.graph.degree[node] > 2]
+    vertices, truth = np.concatenate(expected.curves_), gg.PrincipalCurves.from_graph(SAMPLE.graph)
+    assert np.median(truth.project(vertices).distance) < 0.03 * 0.03
+    assert expected.project(forks).distance.max() < 0.03
 
 
 def test_weights_follow_their_chunks():

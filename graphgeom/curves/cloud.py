@@ -13,13 +13,13 @@ from graphgeom._runtime import map_threads
 from graphgeom.curves.nearest import EdgeIndex
 from graphgeom.curves.schema import Network, network_graph, read_network
 from graphgeom.curves.score.clutter import (
-    box_volume,
     STRAYS,
+    box_volume,
     likeliest_clutter,
     with_clutter,
 )
 from graphgeom.curves.score.contacts import total_score
-from graphgeom.curves.score.model import Cells, Fit, Prices, end_price, fit_network
+from graphgeom.curves.score.model import END, Cells, Fit, Prices, end_price, fit_network
 from graphgeom.curves.score.spacing import regularity, respaced
 from graphgeom.curves.segments.ladder import Choice, choose_scales, chosen_network, evened_units
 from graphgeom.curves.segments.levels import Level
@@ -83,10 +83,14 @@ class Cloud:
             clutter = likeliest_clutter(
                 fit, cells, self.local.density, self.local.aligned, self.volume
             )
-            cells = with_clutter(cells, self.local.density, clutter)
+            cells = with_clutter(cells, self.local.density, max(clutter, self.cells.clutter[0]))
             if clutter * self.volume < MUCH_CLUTTER * fit.cells.mass.sum():
                 break
         fit = replace(fit, cells=cells.tempered(cells.mass / fit.cells.mass))
+        network, part = fit.network, fit.network.parts[fit.network.terminals[:, 0]]
+        idle = np.bincount(part, fit.margins)[part] < -2 * END  # Their rows pay for nothing at all.
+        if idle.any() and not idle.all():
+            fit = fit_network(network.keep(~idle[network.strand]), fit.cells, Prices(), rounds=0)
         return respaced(fit, Prices())
 
     @property
@@ -149,7 +153,7 @@ class Cloud:
     def _best_level_sets(self, cells: Cells) -> Fit:
         choice = self._choice(cells)
         network = chosen_network(self.level, choice)
-        unit = evened_units(self.level, choice.unit)
+        unit = evened_units(self.level, self.local.density, choice)
         cells, candidates = cells.tempered(unit), [self.principal_line(), network]
         fits = (fit_network(n, cells, Prices(), rounds=1) for n in candidates if len(n.edges))
         return max(fits, key=lambda fit: fit.score)

@@ -55,7 +55,9 @@ def test_regions_and_tiles_join_up_into_one_town(monkeypatch):
 def test_a_busy_road_erases_no_quiet_one():
     rng = np.random.default_rng(0)
     lines = [np.array([WEST, EAST]), np.array([(0, 0), (30, 300)])]
-    X = np.vstack([along(line, rng.random(n)) for line, n in zip(lines, (60_000, 50), strict=True)])
+    X = np.vstack(
+        [along(line, np.linspace(0, 1, n)) for line, n in zip(lines, (60_000, 50), strict=True)]
+    )
     model = roads(rng.normal(X, 4))
     assert topology(model.graph_) == (1, 0, 3)
     assert len(model.graphs_["neighbors"]) < 6000

@@ -40,10 +40,11 @@ def test_neighbouring_crossings_stay_apart():
 
 def test_a_gap_is_linked_only_if_rows_cross_it():
     sides = [(0, 0), (10, 0)], [(20, 0), (30, 0)]
-    trail = np.r_[rows(*sides), rows([(10, 0), (20, 0)], each=6)]
-    assert topology(gg.link_free_ends(network(*sides), rows(*sides)))[0] == 2
+    noise = np.random.default_rng(0).normal(0, 0.2, (209, 2))
+    trail = np.r_[rows(*sides), rows([(10, 0), (20, 0)], each=9)] + noise
+    assert topology(gg.link_free_ends(network(*sides), trail[:200]))[0] == 2
     assert topology(gg.link_free_ends(network(*sides), trail))[0] == 1
-    assert topology(gg.link_free_ends(network(*sides), trail, clutter=0.5))[0] == 2
+    assert topology(gg.link_free_ends(network(*sides), trail, clutter=0.9))[0] == 2
 
 
 def test_a_branch_needs_rows_of_its_own():

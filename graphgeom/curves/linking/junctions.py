@@ -39,7 +39,8 @@ def resolve_junctions(
     G : networkx.Graph
         A network whose nodes have ``pos`` and ``width``.
     cross : bool
-        Whether arms that pair off straight are separate strands.
+        Whether arms that pair off straight are separate strands. If not, they are roads, which meet
+        wherever they cross, graze, or end just short of each other.
     tracks : networkx.Graph, optional
         From `track_graph`. Where enough tracks pass, they decide instead: strands meet if any
         track turns from one into the other.
@@ -85,12 +86,14 @@ def resolve_junctions(
 
 
 def _merged(network: Network, width: np.ndarray) -> tuple[Network, np.ndarray]:
-    """With one junction for each group of close ones; and each edge's old one."""
-    inner = (network.degrees[network.terminals] > 2).all(axis=1)
-    close = inner & (
-        network.per_strand(network.lengths) <= TOUCH * width[network.terminals].mean(axis=1)
+    """With one junction for each group of close ones and their loops; and each edge's old one."""
+    inner, n = (network.degrees[network.terminals] > 2).all(axis=1), len(network.vertices)
+    length, reach = (
+        network.per_strand(network.lengths),
+        TOUCH * width[network.terminals].mean(axis=1),
     )
-    gone, n = close[network.strand], len(network.vertices)
+    group = connect(n, *network.terminals[inner & (length <= reach)].T)[network.terminals]
+    gone = (inner & (group[:, 0] == group[:, 1]) & (length <= np.pi * reach))[network.strand]
     if gone.all():
         return network, np.arange(len(gone))
     name = connect(n, *network.edges[gone].T)

@@ -153,7 +153,7 @@ class Proposer:
             e, u, v = e[u != v], u[u != v], v[u != v]
             yield self._moves(e - count + 1, e + 1, u, v, 1)
 
-    def links(self) -> Iterator[Moves]:
+    def links(self, reach: float = REACH) -> Iterator[Moves]:
         """Join a free end to the ends nearby, or to what lies beside or ahead of it."""
         network, (tips, last, heading) = self.network, self._tips
         if not len(tips):
@@ -173,7 +173,7 @@ class Proposer:
             self._step[u], self._step[v] * network.free[v]
         )
         apart = (own[u] != own[v]) | (np.abs(network.edge_at[v] - last) > 2)
-        fair = apart & (gap < REACH)
+        fair = apart & (gap < reach)
         yield self._moves(
             0 * u[fair], None, u[fair], v[fair], gap[fair].round().clip(1, 4).astype(np.intp)
         )

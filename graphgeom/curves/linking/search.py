@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -97,7 +98,7 @@ def link_free_ends(G: nx.Graph, X: Any, *, clutter: float = 0.0) -> nx.Graph:
     Parameters
     ----------
     G, X
-        As for `refine_network`, of whose changes this only links and extends ends.
+        As for `refine_network`, of whose changes this makes only the links, of any length.
     clutter : float
         The least share of the rows to take for clutter.
 
@@ -120,7 +121,7 @@ def link_free_ends(G: nx.Graph, X: Any, *, clutter: float = 0.0) -> nx.Graph:
     cloud = Cloud.of(X, G)
     least = clutter * cloud.cells.mass.sum() / cloud.volume
     cells = cloud.cells._replace(clutter=np.maximum(cloud.cells.clutter, least))
-    return _improved(G, replace(cloud, cells=cells), [Proposer.links, Proposer.growth])
+    return _improved(G, replace(cloud, cells=cells), [partial(Proposer.links, reach=np.inf)])
 
 
 def prune_branches(G: nx.Graph, X: Any) -> nx.Graph:

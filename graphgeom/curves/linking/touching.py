@@ -5,7 +5,7 @@ import numpy as np
 
 from graphgeom._runtime import running
 from graphgeom.curves.cloud import Cloud
-from graphgeom.curves.geometry import dot, foot, norm
+from graphgeom.curves.geometry import dot, foot, norm, unit
 from graphgeom.curves.schema import Network, network_graph, node_values, read_network
 from graphgeom.curves.score.model import strand_sides
 from graphgeom.curves.segments.graph import separate_segments
@@ -15,6 +15,7 @@ from graphgeom.graphs.partition import renumber
 from graphgeom.graphs.search import nearest_neighbors
 
 TOUCH = 3.0  # In deviations. Two ridges that are nearer have no valley between them.
+GRAZE, AIM = 1.3, 2.5  # Roads meet within so many times that: side by side, and end on.
 PAIRS = 4096  # Up to so many pairs of segments are all compared; of more, each with its nearest 8.
 
 
@@ -111,7 +112,7 @@ def link_segments(G: nx.Graph) -> nx.Graph:
 
 
 def join_crossings(network: Network, width: np.ndarray) -> tuple[Network, np.ndarray, np.ndarray]:
-    """Link strands that cross or graze away from a junction of theirs.
+    """Link strands that cross or graze away from junctions, and ends that aim at a near strand.
 
     Also returns an old vertex for each new one, and an old edge for each edge.
     """
@@ -121,15 +122,17 @@ def join_crossings(network: Network, width: np.ndarray) -> tuple[Network, np.nda
     a, b = np.nonzero(near >= 0)[0], near[near >= 0]
     s, t, gap = _approach(network, a, b)
     reach = TOUCH * (width[network.edges[a, 0]] + width[network.edges[b, 0]]) / 2
-    ends_a, ends_b = network.terminals[network.strand[a]], network.terminals[network.strand[b]]
-    shared = (ends_a[:, :, None] == ends_b[:, None]).any(axis=2)
-    close = (
-        norm(network.vertices[ends_a] - network.at(a, s)[:, None])
-        < 2 * reach[:, None] + network.lengths[a, None]
-    )
-    order = np.flatnonzero((gap <= reach) & ~(shared & close).any(axis=1))
+    tip = np.isin(s, (0, 1)) & network.free[network.edges[a, (s == 1) * 1]]
+    heading = unit(network.steps[a]) * (2 * s - 1)[:, None]
+    aimed = tip & (dot(heading, network.at(b, t) - network.at(a, s)) > gap / 2)
+    within = np.where(aimed, AIM * np.maximum(reach, network.lengths[a]), GRAZE * reach)
+    ends = network.terminals[network.strand[np.column_stack([a, b])]]
+    away = norm(network.vertices[ends] - network.at(a, s)[:, None, None])
+    close = (away < (2 * reach + network.lengths[a])[:, None, None]) & (network.degrees[ends] > 2)
+    order = np.flatnonzero((gap <= within) & (aimed | ~close.any(axis=2).all(axis=1)))
     order = order[gap[order].argsort(kind="stable")]
     pairs = np.sort(network.strand[np.column_stack([a, b])[order]]) @ (network.n_strands, 1)
+    pairs = np.where(tip[order], -1 - network.edges[a, (s == 1) * 1][order], pairs)
     order = order[np.unique(pairs, return_index=True)[1]]
     edge, share = np.column_stack([a, b])[order], np.column_stack([s, t])[order]
     linked, origin = _linked(network, edge, share)

@@ -10,7 +10,7 @@ from graphgeom.graphs.search import nearest_neighbors
 
 CONTACT = 14.0  # In nats.
 TAIL = 5  # In edges. So near to an end, its strand cannot have come round to it.
-REACH_WIDTHS, REACH_ROWS = 3.6, 2.8  # Nothing is paid beyond either, in deviations or in spacings,
+REACH_WIDTHS, REACH_ROWS = 4.2, 3.0  # Nothing is paid beyond either, in deviations or in spacings,
 NEAR = 0.3  # and all within this share of that.
 
 
@@ -44,14 +44,21 @@ def contact_prices(fit: Fit, nearest: np.ndarray) -> np.ndarray:
     reach = np.maximum(REACH_WIDTHS * fit.profiles.width, REACH_ROWS * row_spacing(fit))[
         network.edge_at
     ]
-    gap = norm(network.vertices[nearest] - network.vertices) / np.maximum(reach, reach[nearest])
+    # A busier strand hides a quiet one's rows for longer: a width for each factor of e.
+    mass, width = fit.cells.mass * fit.membership, fit.profiles.width[network.edge_at]
+    busy = (
+        fit.per_edge(mass * np.log(fit.cells.clutter.max() / fit.cells.clutter))
+        / (fit.per_edge(mass) + 1e-9)
+    )[network.edge_at]
+    reach = np.maximum(reach, reach[nearest]) + width[nearest] * np.maximum(busy[nearest] - busy, 0)
+    gap = norm(network.vertices[nearest] - network.vertices) / reach
     return CONTACT * ((1 - gap) / (1 - NEAR)).clip(0, 1) * (nearest >= 0)
 
 
 def twin_prices(network: Network) -> np.ndarray:
     """What each strand pays for closing a loop too small to have a hole: with another, or alone."""
     u, v = np.sort(network.terminals).T
-    small = (np.diff(network.offsets) <= TAIL) & (network.degrees[u] > 2)
+    small = (np.diff(network.offsets) <= 2 * TAIL) & (network.degrees[u] > 2)
     _, pair, counts = np.unique(
         (u * len(network.vertices) + v + 1) * small, return_inverse=True, return_counts=True
     )

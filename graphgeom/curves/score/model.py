@@ -81,7 +81,7 @@ class Fit:
 
 
 def end_price(cells: Cells) -> float:
-    """Two ends must outweigh the widest hole that chance leaves, which grows as the log of the rows.
+    """Two ends must outweigh the widest hole that chance leaves, which grows as log(rows).
 
     In a large network a rare break does less harm than the many short strands that would be lost.
     """

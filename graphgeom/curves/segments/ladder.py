@@ -17,6 +17,7 @@ EVIDENCE = 6.0  # The most rows that count within one width along a strand; see 
 WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
 WALL_HOPS = 6  # In edges. So far from a tube, rows are taken for more of its wall.
 HEAVY = 4.0  # In rows. A cell is one place, and no more evidence than so many.
+ALIKE = 0.3  # The log of the ratio of densities within which a neighbour is on the same strand.
 SHADOW = 4.5  # In deviations. Rows beyond may be a quiet strand's, and keep their whole weight.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
 
@@ -69,15 +70,17 @@ def chosen_network(level: Level, choice: Choice) -> Network:
     return level_sets(level.merged(labels), choice.scale[first], usable)[0]
 
 
-def evened_units(level: Level, unit: np.ndarray) -> np.ndarray:
+def evened_units(level: Level, density: np.ndarray, choice: Choice) -> np.ndarray:
     """Units that leave no island of a crowded strand untempered, where a fine scale held out."""
-    a, b = level.sources, level.indices
-    near = (level.mass[a] > HEAVY) | (level.mass[b] > HEAVY)
-    near &= (
-        level.gaps < 2 * np.minimum.reduceat(np.append(level.gaps, np.inf), level.indptr[:-1])[a]
+    unit = np.maximum(choice.unit, level.mass / HEAVY)
+    if unit.max() < 1 / SPREAD:
+        return unit
+    a, b, density = level.sources, level.indices, np.log(density).astype(np.float32)
+    alike = (density[a] > density[b] - ALIKE) & (
+        level.gaps < choice.scale.astype(np.float32)[b] / 2
     )
-    a, b, unit = a[near], b[near], np.maximum(unit, level.mass / HEAVY)
-    for _ in range(WALL_HOPS if len(a) else 0):
+    a, b = a[alike], b[alike]
+    for _ in range(WALL_HOPS):
         np.maximum.at(unit, a, SPREAD * unit[b])
     return unit
 

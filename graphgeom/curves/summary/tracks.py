@@ -16,7 +16,7 @@ from graphgeom.graphs.search import nearest_neighbors
 
 STRAIGHT = 0.7  # In radians. A track that turns more at a fix may have turned anywhere near it.
 JUMP = 4  # A step this many times as long as the longer one beside it is no evidence of a way.
-CROWD = 32  # With so many fixes within two steps, the points say enough; one track may be astray.
+CROWD, AROUND = 64, 4  # With so many fixes within so many steps, the points say enough.
 FILLED = 0.7  # In fixes: the weight of a row that is filled in.
 SHARES = np.array([0.25, 0.5, 0.75])[:, None, None]  # Where along a step rows are filled in.
 
@@ -134,7 +134,9 @@ class Tracks:
         beside = np.maximum(lengths[before], lengths[after])
         sure = (turn < STRAIGHT) & (lengths < JUMP * beside) & (lengths > 0) & (before != after)
         middles = points[self.starts[sure]] + steps[sure] / 2
-        sure[sure] = nearest_neighbors(points, CROWD, middles).distances[:, -1] > 2 * lengths[sure]
+        sure[sure] = (
+            nearest_neighbors(points, CROWD, middles).distances[:, -1] > AROUND * lengths[sure]
+        )
         # A parabola through the step's ends, which bends as the steps beside it do.
         bow = (headings[before] - headings[after]) * lengths[:, None] / 4
         filled = points[self.starts[sure]] + SHARES * (steps[sure] + (1 - SHARES) * bow[sure])
