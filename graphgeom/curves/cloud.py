@@ -35,6 +35,7 @@ from graphgeom.graphs.partition import connect
 from graphgeom.graphs.tree import build_tree
 
 MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
+SHAPELESS = 0.12  # In nats for each row: what a bent curve gains on a cloud with no shape.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
@@ -154,9 +155,12 @@ class Cloud:
         choice = self._choice(cells)
         network = chosen_network(self.level, choice)
         unit = evened_units(self.level, self.local.density, choice)
-        cells, candidates = cells.tempered(unit), [self.principal_line(), network]
-        fits = (fit_network(n, cells, Prices(), rounds=1) for n in candidates if len(n.edges))
-        return max(fits, key=lambda fit: fit.score)
+        cells = cells.tempered(unit)
+        line = fit_network(self.principal_line(), cells, Prices(), rounds=1)
+        if not len(network.edges):
+            return line
+        fit = fit_network(network, cells, Prices(), rounds=1)
+        return fit if fit.score > line.score + SHAPELESS * cells.mass.sum() else line
 
     def _choice(self, cells: Cells) -> Choice:
         """Regions choose their scales on their own. The graph of all joins them up again."""

@@ -8,12 +8,11 @@ from typing import Any, Self
 import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from graphgeom.graphs.columns import Columns, is_present, pack, pack_rows, stack_rows, take_rows
 from graphgeom.graphs.lazy import ArrayGraph, Edits
 from graphgeom.graphs.metrics import paired_distances
-from graphgeom.graphs.partition import renumber
+from graphgeom.graphs.partition import connect, renumber
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,9 +164,7 @@ class GraphArrays:
 
     def components(self) -> np.ndarray:
         """Each node's connected component, numbered in order of first appearance."""
-        links = self.matrix(np.ones(len(self.indices)))
-        # The matrix is symmetric, and asking for strong components saves transposing it.
-        return renumber(connected_components(links, connection="strong")[1])
+        return renumber(connect(self.n_nodes, self.sources, self.indices))
 
     def keep_edges(self, keep: np.ndarray) -> Self:
         """Only the entries marked in ``keep``, which must treat an edge's two entries alike."""
@@ -194,18 +191,22 @@ class GraphArrays:
     def add_edges(self, sources: np.ndarray, targets: np.ndarray, edge_data: Columns) -> Self:
         """With further distinct edges, each listed once by the numbers of its two nodes."""
         back = np.flatnonzero(sources != targets)
-        starts = np.concatenate([self.sources, sources, targets[back]]).astype(np.int32)
-        order = np.argsort(starts, kind="stable")
-        columns = stack_rows(
-            (self.edge_data, len(self.indices)),
-            (edge_data, len(sources)),
-            (take_rows(edge_data, back), len(back)),
+        starts = np.concatenate([sources, targets[back]]).astype(np.int32)
+        order, n_old = starts.argsort(kind="stable"), len(self.indices)
+        # Each new entry goes to the end of its row. The many old ones are not sorted.
+        places, edges = (
+            self.indptr[starts[order] + 1],
+            np.append(np.arange(len(sources)), back)[order],
         )
+        columns = stack_rows((self.edge_data, n_old), (take_rows(edge_data, edges), len(edges)))
+        added = np.cumulative_sum(np.bincount(starts, minlength=self.n_nodes), include_initial=True)
         return replace(
             self,
-            indptr=np.r_[0, np.cumsum(np.bincount(starts, minlength=self.n_nodes))],
-            indices=np.concatenate([self.indices, targets, sources[back]])[order],
-            edge_data=take_rows(columns, order),
+            indptr=self.indptr + added,
+            indices=np.insert(self.indices, places, np.append(targets, sources[back])[order]),
+            edge_data={
+                k: np.insert(v[:n_old], places, v[n_old:], axis=0) for k, v in columns.items()
+            },
         )
 
     def with_edge_data(self, **columns: np.ndarray) -> Self:

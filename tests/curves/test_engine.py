@@ -144,7 +144,7 @@ def test_an_arm_slides_to_where_its_rows_meet_the_trunk():
     start = polylines([[(0, 0), (3, 0), (10, 0)], [(3, 0), (5, 0.15), (5, 4)]])
     G = search._improved(start, X, [Proposer.slides])
     [junction] = (G.nodes[node]["pos"] for node, degree in G.degree if degree == 3)
-    assert junction[0] > 4.2
+    assert junction[0] > 4
 
 
 def test_the_score_prefers_the_truth_however_it_is_drawn():

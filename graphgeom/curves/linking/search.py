@@ -20,6 +20,7 @@ from graphgeom.curves.score.spacing import respaced
 
 PASSES = 2  # Each spaces the vertices anew, by the widths that the last has found.
 LEAST_GAIN = 0.5  # In nats. A trial is no more exact, and smaller gains would undo each other.
+FEW_MOVES = 0.02  # For each strand. Fewer are left to the next pass, as a round refits everything.
 MAX_ROUNDS = 12  # In a pass. A round makes all good moves that do not touch, so few are needed.
 
 
@@ -182,6 +183,8 @@ def _descend(fit: Fit, cloud: Cloud, kinds: Sequence[Kind]) -> Fit:
             2,
             nearest_edges(network, fit.cells, start[fit.feet.edge]),
         )
+        if len(chosen) < FEW_MOVES * network.n_strands:
+            break
     return fit
 
 

@@ -34,18 +34,22 @@ def survey(level: Level, rounding: float) -> Neighborhoods:
     (total, major), known = spread.transpose(1, 0, 2), near < n
     minor = np.maximum(1.2 * (total - major), 0)  # Their root sum of squares overrates the first.
     usual = np.median(gaps[:, 0][known[:, 0]]) if known.any() else 1.0
-    gaps = np.maximum.accumulate(np.where(known, gaps, 0), axis=1)
+    gaps[~known] = 0
+    gaps = np.column_stack(
+        [gaps[:, :2].max(axis=1), gaps.max(axis=1)]
+    )  # To the second, and the last.
     gaps = np.where(gaps > 0, gaps, max(usual, 1e-9))
     near = np.where(known, near, np.arange(n, dtype=np.int32)[:, None])
     frayed = (
         FRAYED * np.sqrt(minor[0]) if d == 2 else (FRAYED_IN_SPACE * np.sqrt(minor)).min(axis=0)
     )
-    finest = np.log(np.maximum(1.1 * gaps[:, 1], frayed))[near].mean(axis=1)
-    grain = np.maximum(np.sqrt(minor[0] / across), np.maximum(0.01 * gaps[:, 1], rounding / 2))
+    finest = np.log(np.maximum(1.1 * gaps[:, 0], frayed))
+    finest, mass = (sum(v[column] for column in near.T) / N_DENSITY for v in (finest, level.mass))
+    grain = np.maximum(np.sqrt(minor[0] / across), np.maximum(0.01 * gaps[:, 0], rounding / 2))
     flatness = np.minimum((minor[1] + rounding**2) / across / (total[1] / d + 1e-100), 1)
     ball = math.pi ** (d / 2) / math.gamma(d / 2 + 1) * np.maximum(gaps[:, -1], rounding) ** d
     volume = ball * np.maximum(flatness ** (across / 2), 1e-6) + 1e-300
-    density = (N_DENSITY - 1) * level.mass[near].mean(axis=1) / volume
+    density = (N_DENSITY - 1) * mass / volume
     return Neighborhoods(
         grain, np.maximum(np.exp(finest), 1.2 * rounding), density, flatness < ALIGNED
     )
