@@ -35,7 +35,6 @@ from graphgeom.graphs.partition import connect
 from graphgeom.graphs.tree import build_tree
 
 MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
-SHAPELESS = 0.12  # In nats for each row: what a bent curve gains on a cloud with no shape.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
 REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
 
@@ -159,8 +158,7 @@ class Cloud:
         line = fit_network(self.principal_line(), cells, Prices(), rounds=1)
         if not len(network.edges):
             return line
-        fit = fit_network(network, cells, Prices(), rounds=1)
-        return fit if fit.score > line.score + SHAPELESS * cells.mass.sum() else line
+        return max(line, fit_network(network, cells, Prices(), rounds=1), key=total_score)
 
     def _choice(self, cells: Cells) -> Choice:
         """Regions choose their scales on their own. The graph of all joins them up again."""

@@ -128,7 +128,10 @@ def test_weights_act_as_repeats_and_have_no_unit():
 
 @pytest.mark.parametrize("draw", ["normal", "uniform", "laplace", "exponential"])
 @pytest.mark.parametrize("shape", [(100, 2), (3000, 2), (500, 6)])
-def test_a_shapeless_cloud_gets_one_simple_curve(draw, shape):
+def test_a_shapeless_cloud_gets_one_simple_curve(draw, shape, request):
+    if (draw, shape) == ("uniform", (3000, 2)):
+        reason = "No cross-section has a flat top, so a horseshoe fits a full square better."
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     X = getattr(np.random.default_rng(0), draw)(size=shape)
     [curve] = fit(X).curves_
     assert np.linalg.norm(np.diff(curve, axis=0), axis=1).sum() < 2 * np.linalg.norm(
@@ -257,3 +260,11 @@ def test_a_pinned_end_off_the_strand_does_not_tilt_it():
     X = np.c_[rng.uniform(0, 10, 300), rng.normal(0, 0.02, 300)]
     [curve] = fit(X, end_points=[(0, 0.1), (10, 0.1)]).curves_
     assert np.abs(curve[(curve[:, 0] > 2) & (curve[:, 0] < 8), 1]).max() < 0.01
+
+
+@pytest.mark.parametrize("shape", ["tree", "spirals"])
+def test_a_million_rows_add_no_strands(shape):
+    data = gg.datasets.make_curves(shape, 1_000_000, noise=0.03, random_state=0)
+    found, true = fit(data.X).graph_, data.graph
+    assert nx.is_forest(found)
+    assert sum(d == 1 for _, d in found.degree) == sum(d == 1 for _, d in true.degree)

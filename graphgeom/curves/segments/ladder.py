@@ -17,6 +17,7 @@ EVIDENCE = 6.0  # The most rows that count within one width along a strand; see 
 WALL = 20.0  # How many times more it takes to end a tube within its wall than another strand.
 WALL_HOPS = 6  # In edges. So far from a tube, rows are taken for more of its wall.
 HEAVY = 4.0  # In rows. A cell is one place, and no more evidence than so many.
+HEAVY_HOPS = 4  # In edges. So far from a heavy cell, rows are taken for its flank.
 ALIKE = 0.3  # The log of the ratio of densities within which a neighbour is on the same strand.
 SHADOW = 4.5  # In deviations. Rows beyond may be a quiet strand's, and keep their whole weight.
 SPREAD = 0.8  # An edge is at least this share as crowded as the next, so that valleys stay deep.
@@ -36,9 +37,9 @@ class Choice(NamedTuple):
 def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
     """Try each scale from the ``finest`` that cells allow, until the graph has too few cells."""
     n, first, prices = len(finest), float(np.quantile(finest, 0.01)), Prices()
-    member, n_cells = np.arange(n), n
+    member, n_cells, least = np.arange(n), n, _least_units(level)
     best = Choice(
-        np.full(n, first), member.copy(), np.zeros(n, bool), np.ones(n), *np.zeros((2, n))
+        np.full(n, first), member.copy(), np.zeros(n, bool), least.copy(), *np.zeros((2, n))
     )
     for scale in progress((first * RUNG**k for k in naturals()), "segments"):
         if len(level.mass) < MIN_CELLS or not len(level.indices):
@@ -60,6 +61,7 @@ def choose_scales(level: Level, cells: Cells, finest: np.ndarray) -> Choice:
             rows = _take_over(fit, best, prices)
             best.scale[rows], best.cell[rows] = scale, n_cells - member[rows]
             best.on_ridge[rows] &= on_ridge[member[rows]]
+            np.maximum(best.unit, least, out=best.unit)
     return best
 
 
@@ -72,7 +74,7 @@ def chosen_network(level: Level, choice: Choice) -> Network:
 
 def evened_units(level: Level, density: np.ndarray, choice: Choice) -> np.ndarray:
     """Units that leave no island of a crowded strand untempered, where a fine scale held out."""
-    unit = np.maximum(choice.unit, level.mass / HEAVY)
+    unit = choice.unit.copy()
     if unit.max() < 1 / SPREAD:
         return unit
     a, b, density = level.sources, level.indices, np.log(density).astype(np.float32)
@@ -82,6 +84,14 @@ def evened_units(level: Level, density: np.ndarray, choice: Choice) -> np.ndarra
     a, b = a[alike], b[alike]
     for _ in range(WALL_HOPS):
         np.maximum.at(unit, a, SPREAD * unit[b])
+    return unit
+
+
+def _least_units(level: Level) -> np.ndarray:
+    """Units that keep heavy cells light, alike among neighbours so that a ridge keeps its shape."""
+    unit = np.maximum(level.mass / HEAVY, 1)
+    for _ in range(HEAVY_HOPS if unit.max() > 1 / SPREAD else 0):
+        np.maximum.at(unit, level.sources, SPREAD * unit[level.indices])
     return unit
 
 
