@@ -36,7 +36,8 @@ from graphgeom.graphs.tree import build_tree
 
 MUCH_CLUTTER = 0.02  # With this share of it, other scales may be better than with none.
 LOST = 3.0  # In widths. A row that is so much farther from the curves has lost its own.
-REGION_CELLS = 60_000  # The most cells for which one task chooses scales.
+REGION_CELLS = 60_000  # The most cells for which one task chooses scales,
+MARGIN = 0.06  # and how far beyond them it looks, as a share of their extent.
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,13 +167,23 @@ class Cloud:
             return choose_scales(self.level, cells, self.local.finest)
         tree = build_tree(self.level.points, REGION_CELLS)
         regions = [np.sort(tree.order[a:b]) for a, b in tree.nodes[tree.leaves, :2]]
-        tasks = ((self.level.within(r), cells.take(r), self.local.finest[r]) for r in regions)
+        tasks = (self._task(cells, region) for region in regions)
         parts = self.map_regions(_choose, tasks, "regions")
         offsets = np.cumsum([0] + [part.cell.max() + 1 for part in parts])
         parts = [part._replace(cell=part.cell + k) for part, k in zip(parts, offsets, strict=False)]
         back = np.concatenate(regions).argsort()
         return Choice(*(np.concatenate(column)[back] for column in zip(*parts, strict=True)))
 
+    def _task(self, cells: Cells, region: np.ndarray) -> tuple:
+        """A region with a margin, since a slice of a thick strand would pass for thin ones."""
+        points = self.level.points
+        low, high = points[region].min(axis=0), points[region].max(axis=0)
+        margin = MARGIN * (high - low).max()
+        seen = np.flatnonzero(((points >= low - margin) & (points <= high + margin)).all(axis=1))
+        own = np.searchsorted(seen, region)
+        return self.level.within(seen), cells.take(seen), self.local.finest[seen], own
 
-def _choose(region: tuple[Level, Cells, np.ndarray]) -> Choice:
-    return choose_scales(*region)
+
+def _choose(task: tuple[Level, Cells, np.ndarray, np.ndarray]) -> Choice:
+    level, cells, finest, own = task
+    return Choice(*(column[own] for column in choose_scales(level, cells, finest)))

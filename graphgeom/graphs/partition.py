@@ -37,7 +37,7 @@ def connect(n_nodes: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     On a list of edges this union-find is several times quicker than building a sparse matrix.
     """
     parent = np.arange(n_nodes)
-    _unite(parent, np.require(a, np.int32, "CW"), np.require(b, np.int32, "CW"))
+    _unite(parent, np.require(a, np.int32, ["C", "W"]), np.require(b, np.int32, ["C", "W"]))
     return parent
 
 

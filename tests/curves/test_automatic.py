@@ -268,3 +268,14 @@ def test_a_million_rows_add_no_strands(shape):
     found, true = fit(data.X).graph_, data.graph
     assert nx.is_forest(found)
     assert sum(d == 1 for _, d in found.degree) == sum(d == 1 for _, d in true.degree)
+
+
+def test_a_tube_that_regions_cut_lengthwise_has_one_axis(monkeypatch):
+    monkeypatch.setattr("graphgeom.curves.cloud.REGION_CELLS", 15_000)
+    rng = np.random.default_rng(0)
+    angle, height = rng.uniform(0, [2 * np.pi, 3], (12_000, 2)).T
+    trunk = np.c_[0.2 * np.cos(angle), 0.2 * np.sin(angle), height]
+    wires = np.c_[-20:20:5000j, np.zeros(5000), np.full(5000, 6)]
+    curves = fit(np.r_[trunk, wires] + rng.normal(0, 0.004, (17_000, 3))).curves_
+    [axis] = [curve for curve in curves if curve[:, 2].min() < 4]
+    assert np.median(np.hypot(*axis[:, :2].T)) < 0.02
