@@ -8,6 +8,7 @@ import numpy as np
 from graphgeom._runtime import map_blocks
 
 BLOCK_ROWS = 16_384
+BLOCK_VALUES = 2**17  # A block stays in the cache, however wide the rows are.
 MAX_DIRECTIONS = 32  # Each node keeps a square matrix of this size.
 MAX_FITTED_VALUES = 2_000_000  # Enough of a table to find its principal axes.
 MIN_FITTED_ROWS = 2000
@@ -74,7 +75,7 @@ class Subspace:
         map_blocks(
             lambda rows: np.matmul(points[rows] - self.origin, self.axes, out=reduced[rows]),
             len(points),
-            BLOCK_ROWS,
+            max(BLOCK_VALUES // points.shape[1], 1),
         )
         return reduced
 

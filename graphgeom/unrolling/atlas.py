@@ -24,7 +24,6 @@ from graphgeom.unrolling.local import (
     row_counts,
     spacings,
 )
-from graphgeom.unrolling.signal import along_axes
 
 BLEND_WIDTH = 0.5  # In spacings. A node's weight all but vanishes past its neighbours.
 MAX_FALL = 5.0  # A weight that has fallen by this power of e is zero, as most neighbours' are.
@@ -79,12 +78,12 @@ class Atlas:
     def transform(self, points: np.ndarray) -> np.ndarray:
         if not self.moves:
             return points.copy()
-        reduced = along_axes(self.space, points)
+        reduced = self.space.reduce(points)
         return self._posed(points, reduced, self._forward(reduced, self._homes(reduced)[1]))
 
     def transform_and_strays(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The unrolled rows, and a mask of those far past the border or far off the sheet."""
-        reduced = along_axes(self.space, points)
+        reduced = self.space.reduce(points)
         distances, homes = self._homes(reduced)
         widths = self.charts.widths[homes]
         stray = distances > STRAY_REACH * widths
@@ -100,7 +99,7 @@ class Atlas:
         """Undo the nearest node's motion, then correct each row for as long as that helps."""
         if not self.moves:
             return points.copy()
-        reduced, charts = along_axes(self.space, points), self.charts
+        reduced, charts = self.space.reduce(points), self.charts
         wanted = (reduced - self.origin) @ self.pose
         homes = nearest_neighbors(charts.targets, 1, wanted).indices[:, 0]
         best = charts.centres[homes] + _turned(charts, homes, wanted - charts.targets[homes])

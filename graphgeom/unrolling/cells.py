@@ -16,7 +16,7 @@ from graphgeom.graphs.search import nearest_neighbors
 from graphgeom.graphs.subspace import Subspace
 from graphgeom.unrolling.planes import PATCH_NODES, fit_planes, graph_patches, patch_means
 from graphgeom.unrolling.scale import Cells, path_dimension, sheet_scale
-from graphgeom.unrolling.signal import along_axes, occupied_space, signal_space
+from graphgeom.unrolling.signal import occupied_space, signal_space
 
 MAX_SAMPLE = 100_000  # The rows among which structure is sought. All rows enter the cells' means.
 SOLID_CELLS = 500  # Enough to describe rows that form no sheet.
@@ -69,7 +69,7 @@ def cell_graph(X: Any, dimension: int | None = None, *, random_state: Seed = 0) 
     with running():
         rows = _shuffled_distinct_rows(points, make_rng(random_state))
         space = signal_space(points[rows[:MAX_SAMPLE]])
-        distinct = along_axes(space, points).take(rows, axis=0)
+        distinct = space.reduce(points).take(rows, axis=0)
         scale = sheet_scale(distinct[:MAX_SAMPLE], len(rows), dimension)
         if scale:
             seeds = scale.net.seeds[scale.net.radii > scale.radius / CELLS_ACROSS]

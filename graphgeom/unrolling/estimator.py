@@ -26,7 +26,7 @@ from graphgeom.unrolling.gaps import brace_sheet, join_pieces
 from graphgeom.unrolling.published import Stretch, connecting_graph
 from graphgeom.unrolling.scale import VISIBLE
 from graphgeom.unrolling.shortcuts import remove_shortcuts
-from graphgeom.unrolling.signal import along_axes, leading_space, occupied_space
+from graphgeom.unrolling.signal import leading_space, occupied_space
 from graphgeom.unrolling.skeleton import N_LANDMARKS, geodesic_skeleton, landmark_skeleton
 from graphgeom.unrolling.strays import remove_strays
 
@@ -238,7 +238,7 @@ class Unroller(OneToOneFeatureMixin, TransformerMixin, GraphEstimator):
         if not (isinstance(self._map_, Atlas) and self.unrolled_ and count <= self.dimension_):
             return leading_space(unrolled, count).leading(count)
         space = self._map_.space  # The flat coordinates lie within it.
-        inner = Subspace.principal(along_axes(space, unrolled)).leading(count)
+        inner = Subspace.principal(space.reduce(unrolled)).leading(count)
         return Subspace(space.restore(inner.origin), space.axes @ inner.axes, inner.variances)
 
     def _check_sizes(self, n_rows: int, n_columns: int) -> None:
@@ -360,7 +360,7 @@ def _within(space: Subspace, graph: nx.Graph) -> nx.Graph:
     """``graph`` with each ``pos`` along the axes of ``space``, and its lengths as they were."""
     arrays = to_arrays(graph)
     arrays = arrays.with_edge_data(weight=arrays.lengths)
-    return arrays.with_node_data(pos=along_axes(space, arrays.positions)).to_graph()
+    return arrays.with_node_data(pos=space.reduce(arrays.positions)).to_graph()
 
 
 def _given(value: Any) -> int | None:
@@ -374,4 +374,4 @@ def _transform(
 
 
 def _reduced(components: Subspace | None, unrolled: np.ndarray) -> np.ndarray:
-    return unrolled if components is None else along_axes(components, unrolled)
+    return unrolled if components is None else components.reduce(unrolled)

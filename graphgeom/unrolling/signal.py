@@ -4,19 +4,19 @@ import numpy as np
 
 from graphgeom._parameters import make_rng
 from graphgeom._runtime import map_blocks
-from graphgeom.graphs.subspace import NEGLIGIBLE, WILD, Subspace
+from graphgeom.graphs.subspace import (
+    MIN_NOISE_DIRECTIONS,
+    NEGLIGIBLE,
+    NOISE_CEILING,
+    WILD,
+    Subspace,
+)
 
 MAX_DIRECTIONS = 64  # Each node keeps a square matrix of this size.
 SKETCH_DIRECTIONS = 80  # The spare directions make the leading ones accurate.
 SKETCH_ROUNDS = 2
 MAX_SKETCH_ROWS = 10_000
-BLOCK_VALUES = 2**17
-
-NOISE_MARGIN = (
-    1.2  # Over the top of the Marchenko-Pastur law, which a finite table passes a little.
-)
-NOISE_CEILING = 0.05  # Of the largest variance: no direction above it is taken for noise.
-MIN_NOISE_DIRECTIONS = 3  # Fewer directions of equal variance may be a roll's cross-section.
+NOISE_MARGIN = 1.2  # Over the top of the Marchenko-Pastur law, which finite tables pass a little.
 
 
 def leading_space(points: np.ndarray, count: int = MAX_DIRECTIONS) -> Subspace:
@@ -50,16 +50,9 @@ def occupied_space(points: np.ndarray, at_least: int = 1) -> Subspace:
     return space.leading(max(min(rank, MAX_DIRECTIONS), at_least))
 
 
-def along_axes(space: Subspace, points: np.ndarray) -> np.ndarray:
-    """`Subspace.reduce` in blocks that stay in the cache, however wide the rows are."""
-    size = max(BLOCK_VALUES // points.shape[1], 1)
-    blocks = map_blocks(lambda b: (points[b] - space.origin) @ space.axes, len(points), size)
-    return np.concatenate(blocks)
-
-
 def coordinates(points: np.ndarray) -> np.ndarray:
     """``points`` along the axes of `occupied_space`."""
-    return along_axes(occupied_space(points), points)
+    return occupied_space(points).reduce(points)
 
 
 def signal_space(points: np.ndarray) -> Subspace:
